@@ -1,0 +1,7 @@
+name: boardwise
+description: Highly available PostgreSQL across the boards of a Talos cluster
+main: launch/program.js
+runtime:
+  name: nodejs
+  options:
+    typescript: false
