@@ -1,0 +1,70 @@
+import * as z from "zod";
+import { type ClusterConfig, clusterSchema } from "./cluster";
+import { isMap, merge } from "./merge";
+import { choices, formatPath, type Mistake, parsePart, REQUIRED } from "./mistakes";
+
+/** The names of a Cluster's Jobs are longer than its own, and must still be host names. */
+const clusterName = z
+  .string()
+  .regex(
+    /^[a-z]([-a-z0-9]{0,41}[a-z0-9])?$/,
+    'A Cluster\'s name has up to 43 lower-case letters, digits or "-", and starts with a letter.',
+  );
+
+const entries = z.record(z.string(), z.record(z.string(), z.unknown()).nullable()).default({});
+
+type Values = Readonly<Record<string, unknown>>;
+
+/** `umami:` with nothing after it asks for a database, unless there is an inherited one to remove. */
+function withBareDatabases(values: Values, inherited: unknown): Values {
+  if (!isMap(values.databases)) return values;
+  const isInherited = (name: string): boolean => isMap(inherited) && Object.hasOwn(inherited, name);
+  const databases = Object.entries(values.databases).map(([name, entry]) => [
+    name,
+    entry === null && !isInherited(name) ? {} : entry,
+  ]);
+  return { ...values, databases: Object.fromEntries(databases) };
+}
+
+function withProfile(profile: Values, own: Values): Values {
+  const inherited = merge({}, withBareDatabases(profile, undefined));
+  const merged = merge(inherited, withBareDatabases(own, profile.databases)) as Values;
+  // The nulls in `overrides` are meant for the Cluster's spec, so they must outlive this merge.
+  return { ...merged, overrides: merge(profile.overrides, own.overrides, "keep-nulls") ?? undefined };
+}
+
+/** Each Cluster's settings: the built-in defaults, then its profile, then its own values. */
+export function parseClusters(rawClusters: unknown, rawProfiles: unknown, mistakes: Mistake[]): ClusterConfig[] {
+  const profiles = parsePart(entries, rawProfiles ?? undefined, ["profiles"], mistakes) ?? {};
+  const reported = new Set<string>();
+  for (const [name, profile] of Object.entries(profiles)) {
+    const found: Mistake[] = [];
+    parsePart(clusterSchema.omit({ profile: true }), withProfile(profile ?? {}, {}), [], found);
+    // A profile may leave required values to the Clusters that use it.
+    for (const { path, message } of found.filter((mistake) => mistake.message !== REQUIRED)) {
+      mistakes.push({ path: ["profiles", name, ...path], message });
+      reported.add(`${name} ${formatPath(path)} ${message}`);
+    }
+  }
+
+  const clusters = parsePart(entries, rawClusters ?? undefined, ["clusters"], mistakes) ?? {};
+  return Object.entries(clusters).flatMap(([name, values]) => {
+    const own = values ?? {};
+    const found: Mistake[] = [];
+    const profile = typeof own.profile === "string" ? own.profile : "";
+    const isDeclared = Object.hasOwn(profiles, profile);
+    if (profile && !isDeclared) {
+      found.push({
+        path: ["profile"],
+        message: `There is no such profile. ${choices(profile, Object.keys(profiles))}`,
+      });
+    }
+    parsePart(clusterName, name, [], found);
+    const config = parsePart(clusterSchema, withProfile((isDeclared && profiles[profile]) || {}, own), [], found);
+    for (const { path, message } of found) {
+      if (reported.has(`${profile} ${formatPath(path)} ${message}`)) continue;
+      mistakes.push({ path: ["clusters", name, ...path], message });
+    }
+    return config ? [{ ...config, name }] : [];
+  });
+}

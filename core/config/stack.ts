@@ -1,0 +1,110 @@
+import * as z from "zod";
+import { type ClusterConfig, clusterSchema } from "./cluster";
+import { dnsLabel } from "./fields";
+import { type RuleSettings, rulesSchema, waiversSchema } from "./judging";
+import { isMap } from "./merge";
+import { ConfigError, choices, type Mistake, parsePart } from "./mistakes";
+import {
+  backupPluginSchema,
+  certManagerSchema,
+  failoverSchema,
+  kubernetesSchema,
+  metallbSchema,
+  operatorSchema,
+  talosSchema,
+} from "./platform";
+import { parseClusters } from "./profiles";
+import { nodeGroupsSchema, type Topology, topologyMistakes, topologySchema, toTopology } from "./topology";
+
+/** Secrets stand under keys of their own, since Pulumi hands over nested ones as plain text. */
+export const SECRET_KEYS = [
+  "backupAccessKeyId",
+  "backupSecretAccessKey",
+  "importPassword",
+  "talosMachineConfigs",
+  "talosClientConfiguration",
+] as const;
+
+export type SecretKeyName = (typeof SECRET_KEYS)[number];
+
+const settings = {
+  talos: talosSchema.prefault({}),
+  kubernetes: kubernetesSchema.prefault({}),
+  operator: operatorSchema.prefault({}),
+  backupPlugin: backupPluginSchema.prefault({}),
+  certManager: certManagerSchema.prefault({}),
+  metallb: metallbSchema.prefault({}),
+  failover: failoverSchema.prefault({}),
+  rules: rulesSchema.default({}),
+  waivers: waiversSchema.default([]),
+};
+
+/** Each key of a stack's config, without its `boardwise:` prefix. */
+export const CONFIG_SCHEMAS = {
+  topology: topologySchema,
+  nodeGroups: nodeGroupsSchema.default({}),
+  profiles: z.record(dnsLabel, clusterSchema).optional(),
+  clusters: z.record(dnsLabel, clusterSchema).optional(),
+  ...settings,
+};
+
+type Settings = { readonly [Key in keyof typeof settings]: z.output<(typeof settings)[Key]> };
+
+export interface Stack extends Settings, RuleSettings {
+  readonly topology: Topology;
+  readonly clusters: readonly ClusterConfig[];
+  /** Which secret keys are set. Their values never enter the analysis. */
+  readonly secrets: readonly SecretKeyName[];
+}
+
+/**
+ * Parses a stack's config, given by key without the `boardwise:` prefix.
+ * @throws ConfigError with every mistake at once.
+ */
+export function parseStack(config: Readonly<Record<string, unknown>>): Stack {
+  const known = [...Object.keys(CONFIG_SCHEMAS), ...SECRET_KEYS];
+  const mistakes: Mistake[] = Object.keys(config)
+    .filter((key) => !known.includes(key))
+    .map((key) => ({ path: [key], message: `Unknown key. ${choices(key, known)}` }));
+  const part = <T>(key: string, schema: z.ZodType<T>): T | undefined =>
+    parsePart(schema, config[key] ?? undefined, [key], mistakes);
+
+  const boards = part("topology", topologySchema);
+  const groups = part("nodeGroups", CONFIG_SCHEMAS.nodeGroups);
+  const topology = boards && toTopology(boards, groups ?? {});
+  if (topology) mistakes.push(...topologyMistakes(topology));
+  const clusters = parseClusters(config.clusters, config.profiles, mistakes);
+  const parts = Object.entries(settings).map(([key, schema]) => [
+    key,
+    part<unknown>(key, schema) ?? schema.parse(undefined),
+  ]);
+  if (!topology) throw new ConfigError(mistakes);
+
+  const secrets = SECRET_KEYS.filter((key) => config[key] !== undefined);
+  const stack: Stack = { ...(Object.fromEntries(parts) as Settings), topology, clusters, secrets };
+  if (mistakes.length > 0) throw new ConfigError(mistakes);
+  return stack;
+}
+
+/**
+ * Picks Boardwise's keys out of Pulumi's config, in which each has a prefix and structured values may be JSON text.
+ * Secrets stay as they are.
+ */
+export function boardwiseConfig(config: Readonly<Record<string, unknown>>): Record<string, unknown> {
+  const entries = Object.entries(config).flatMap(([fullKey, value]) => {
+    const key = /^boardwise:(?:config:)?(.*)$/.exec(fullKey)?.[1];
+    if (key === undefined) return [];
+    return [[key, typeof value === "string" && Object.hasOwn(CONFIG_SCHEMAS, key) ? fromJson(value) : value]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Text that is no JSON is left for the schema, whose message says what belongs there. */
+function fromJson(text: string): unknown {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isMap(value) || Array.isArray(value) || value === null ? value : text;
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,123 @@
+import * as z from "zod";
+import { isLabelKey, isReservedLabel, labelPrefix } from "../kubernetes/labels";
+import { dnsLabel, host, labelKey, labels, labelValue, objectName, taintEffect } from "./fields";
+import { didYouMean, type Mistake } from "./mistakes";
+
+const node = z.union([objectName, z.strictObject({ name: objectName, address: host.optional() })]);
+
+export const topologySchema = z.strictObject({
+  label: labelKey.default("topology.boardwise/board").describe("The node label that names a node's board."),
+  boards: z
+    .record(
+      labelValue.min(1),
+      z.strictObject({
+        nodes: z.array(node).min(1).optional().describe("Leave out where nodes are autoscaled and labelled by others."),
+      }),
+    )
+    .refine((boards) => Object.keys(boards).length > 0, "Name at least one board.")
+    .describe("The failure domains: boards, racks, hosts or zones."),
+  controlPlane: z
+    .union([z.array(objectName).min(1), z.literal("managed")])
+    .describe("The nodes that run etcd, or `managed` where there is no quorum to lose."),
+  scheduleOnControlPlane: z.boolean().default(false).describe("Talos's `cluster.allowSchedulingOnControlPlanes`."),
+  labelThrough: z
+    .enum(["talos", "kubernetes"])
+    .optional()
+    .describe("How labels are set. The default is `talos`, or `kubernetes` under a managed control plane."),
+});
+
+export const nodeGroupsSchema = z.record(
+  dnsLabel,
+  z.strictObject({
+    nodes: z.array(objectName),
+    labels: labels.default({}),
+    taints: z.array(z.strictObject({ key: labelKey, value: labelValue.optional(), effect: taintEffect })).default([]),
+    apartFrom: z
+      .array(dnsLabel)
+      .default([])
+      .describe("Groups whose workloads must never share a node with this one's."),
+  }),
+);
+
+type TopologyInput = z.output<typeof topologySchema>;
+type NodeGroupsInput = z.output<typeof nodeGroupsSchema>;
+
+export interface BoardNode {
+  readonly name: string;
+  /** Where Talos reaches the node. Defaults to its name. */
+  readonly address: string;
+}
+
+export interface Board {
+  readonly name: string;
+  /** The label key that only this board's nodes carry. Its value is `MARKER_VALUE`. */
+  readonly marker: string;
+  /** Unset where the nodes are autoscaled and labelled by others. */
+  readonly nodes?: readonly BoardNode[];
+}
+
+export type NodeGroup = Readonly<NodeGroupsInput[string]> & { readonly name: string };
+
+export interface Topology {
+  readonly label: string;
+  readonly boards: readonly Board[];
+  readonly controlPlane: readonly string[] | "managed";
+  readonly scheduleOnControlPlane: boolean;
+  readonly labelThrough: "talos" | "kubernetes";
+  readonly groups: readonly NodeGroup[];
+}
+
+export const MARKER_VALUE = "true";
+
+export function markerOf(label: string, board: string): string {
+  // Workers may set the zone label, but no other key under its prefix.
+  const prefix = isReservedLabel(label) ? undefined : labelPrefix(label);
+  return `${prefix ?? "topology.boardwise"}/on-${board}`;
+}
+
+export function toTopology(input: TopologyInput, groups: NodeGroupsInput): Topology {
+  return {
+    label: input.label,
+    boards: Object.entries(input.boards).map(([name, board]) => ({
+      name,
+      marker: markerOf(input.label, name),
+      nodes: board.nodes?.map((entry) =>
+        typeof entry === "string"
+          ? { name: entry, address: entry }
+          : { name: entry.name, address: entry.address ?? entry.name },
+      ),
+    })),
+    controlPlane: input.controlPlane,
+    scheduleOnControlPlane: input.scheduleOnControlPlane,
+    labelThrough: input.labelThrough ?? (input.controlPlane === "managed" ? "kubernetes" : "talos"),
+    groups: Object.entries(groups).map(([name, group]) => ({ name, ...group })),
+  };
+}
+
+export function topologyMistakes(topology: Topology): Mistake[] {
+  const mistakes: Mistake[] = [];
+  const boardOf = new Map<string, string>();
+  const nodeAt = new Map<string, string>();
+  for (const board of topology.boards) {
+    const path = ["topology", "boards", board.name];
+    if (!isLabelKey(board.marker)) {
+      mistakes.push({ path, message: `Its marker ${board.marker} is not a legal label. Use at most 60 characters.` });
+    }
+    board.nodes?.forEach(({ name, address }, index) => {
+      const message = boardOf.has(name)
+        ? `${name} is already on ${boardOf.get(name)}. List each node once, on the board that holds it.`
+        : nodeAt.has(address) && `${address} is already the address of ${nodeAt.get(address)}. Give ${name} its own.`;
+      if (message) mistakes.push({ path: [...path, "nodes", index], message });
+      boardOf.set(name, boardOf.get(name) ?? board.name);
+      nodeAt.set(address, name);
+    });
+  }
+  const controlPlane = topology.controlPlane === "managed" ? [] : topology.controlPlane;
+  controlPlane.forEach((name, index) => {
+    const message = boardOf.has(name)
+      ? controlPlane.indexOf(name) < index && `${name} is listed twice, which would miscount the quorum. List it once.`
+      : `${name} is on no board. ${didYouMean(name, boardOf.keys()) ?? "Add it to the board that holds it."}`;
+    if (message) mistakes.push({ path: ["topology", "controlPlane", index], message });
+  });
+  return mistakes;
+}
