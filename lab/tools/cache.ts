@@ -1,0 +1,24 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+export const cacheFolder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "boardwise");
+export const condaFolder = join(cacheFolder, "conda");
+/** The programs built from Go modules. */
+export const binFolder = join(cacheFolder, "bin");
+
+export const kubernetesVersion = "1.34.3";
+export const defaultOperator = "1.30.2";
+export const nextOperator = "1.31.0";
+
+/** The lab has one build of the operator for each minor version. */
+export function operatorBuildFor(version: string): string {
+  return Number(version.split(".")[1]) >= 31 ? nextOperator : defaultOperator;
+}
+
+export function operatorProgram(build: string): string {
+  return join(binFolder, `cloudnative-pg-${build}`);
+}
+
+export function operatorManifest(build: string): string {
+  return join(cacheFolder, `cloudnative-pg-${build}.yaml`);
+}

@@ -1,0 +1,107 @@
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { run } from "../processes";
+import { binFolder, condaFolder, defaultOperator, kubernetesVersion, operatorManifest, operatorProgram } from "./cache";
+import { manifestForChart } from "./operator-manifest";
+
+export interface Step {
+  readonly name: string;
+  /** The program that does the installing. */
+  readonly builder: "micromamba" | "go";
+  /** On two cores, with nothing cached. */
+  readonly minutes: number;
+  /** What is installed. The step runs again when this changes. */
+  readonly recipe: readonly string[];
+  install(): Promise<void>;
+}
+
+const condaPackages = [
+  `kubernetes-server=${kubernetesVersion}`,
+  `kubernetes-client=${kubernetesVersion}`,
+  ...["etcd", "talosctl=1.12", "kubernetes-helm<4", "postgresql=18", "bubblewrap", "garage=2", "prometheus"],
+  ...["openssl", "python=3.12", "pip"],
+];
+const barman = "barman[cloud]==3.20.1";
+
+const condaStep: Step = {
+  name: "Kubernetes, PostgreSQL and Garage",
+  builder: "micromamba",
+  minutes: 1,
+  recipe: [...condaPackages, barman],
+  async install() {
+    // An interrupted environment cannot be trusted; its downloads stay in micromamba's own cache.
+    rmSync(condaFolder, { recursive: true, force: true });
+    const source = ["--override-channels", "--channel", "conda-forge"];
+    await run("micromamba", ["create", "--yes", "--prefix", condaFolder, ...source, ...condaPackages]);
+    const bin = join(condaFolder, "bin");
+    await run(join(bin, "python"), ["-m", "pip", "install", barman], { env: { PATH: `${bin}:${process.env.PATH}` } });
+  },
+};
+
+interface GoModule {
+  readonly folder: string;
+  readonly modFile: string;
+}
+
+function goModule(folder: string, modFile = "go.mod"): GoModule {
+  return { folder: join(__dirname, "../go", folder), modFile };
+}
+
+/** Go's build cache keeps every finished package, so an interrupted build resumes where it stopped. */
+function go({ folder, modFile }: GoModule, verb: string, args: readonly string[]): Promise<string> {
+  return run("go", [verb, `-modfile=${modFile}`, "-buildvcs=false", "-gcflags=all=-dwarf=false", ...args], {
+    cwd: folder,
+    env: { CGO_ENABLED: "0", GOWORK: "off" },
+  });
+}
+
+/** `programs` maps each file to write to its Go package. */
+function goStep(name: string, minutes: number, module: GoModule, programs: Record<string, string>, link = ""): Step {
+  return {
+    name,
+    builder: "go",
+    minutes,
+    recipe: [readFileSync(join(module.folder, module.modFile), "utf8"), ...Object.values(programs), link],
+    async install() {
+      for (const [file, source] of Object.entries(programs)) {
+        await go(module, "build", [`-ldflags=-s -w ${link}`, "-o", file, source]);
+      }
+    },
+  };
+}
+
+function operatorStep(build: string): Step {
+  const module = goModule("cluster", build === defaultOperator ? "go.mod" : "next-operator.mod");
+  const step = goStep(`CloudNativePG ${build}`, 2, module, {
+    [operatorProgram(build)]: "github.com/cloudnative-pg/cloudnative-pg/cmd/manager",
+  });
+  return {
+    ...step,
+    async install() {
+      await step.install();
+      writeFileSync(operatorManifest(build), manifestForChart(await go(module, "run", ["./manifest", build])));
+    },
+  };
+}
+
+export function installSteps(operatorBuilds: readonly string[]): Step[] {
+  return [
+    condaStep,
+    ...[...new Set([defaultOperator, ...operatorBuilds])].map(operatorStep),
+    goStep("MetalLB and the backup plugin", 1, goModule("cluster"), {
+      [join(binFolder, "plugin-barman-cloud")]: "github.com/cloudnative-pg/plugin-barman-cloud/cmd/manager",
+      [join(binFolder, "metallb-controller")]: "go.universe.tf/metallb/controller",
+      [join(binFolder, "metallb-speaker")]: "go.universe.tf/metallb/speaker",
+    }),
+    goStep(
+      "Pulumi and its Kubernetes provider",
+      8,
+      goModule("pulumi"),
+      {
+        [join(binFolder, "pulumi")]: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
+        [join(binFolder, "pulumi-resource-kubernetes")]: "./provider",
+      },
+      "-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v3.215.0",
+    ),
+  ];
+}
