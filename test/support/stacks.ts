@@ -1,0 +1,25 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { load } from "js-yaml";
+import { merge } from "../../core/config/merge";
+import { boardwiseConfig, parseStack } from "../../core/config/stack";
+import { declaredNodes } from "../../core/stack/nodes";
+
+export const root = join(__dirname, "..", "..");
+
+/** The committed homelab's config by key, with `changes` merged over it; `null` removes. */
+export function homelabConfig(changes = {}): any {
+  const file: any = load(readFileSync(join(root, "Pulumi.homelab.yaml"), "utf8"));
+  return merge(boardwiseConfig(file.config), changes);
+}
+
+export function homelab(changes = {}) {
+  return parseStack(homelabConfig(changes));
+}
+
+/** An offline world of these objects, on the homelab's boards unless `rest` has another topology. */
+export function worldOf(objects, rest: any = {}) {
+  const topology = rest.topology ?? homelab().topology;
+  const empty = { charts: [], talos: [], origins: new Map(), unread: {} };
+  return { topology, nodes: declaredNodes(topology), nodesFrom: "declared", objects, ...empty, ...rest };
+}
