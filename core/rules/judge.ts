@@ -1,7 +1,7 @@
 import type { RuleSettings } from "../config/judging";
-import type { Finding, Problem, Rule, Scope, Severity, Source } from "../findings";
+import type { Finding, Problem, Rule, Scope, Severity } from "../findings";
 import { subjectOf } from "../kubernetes/objects";
-import { type Origin, perWorld, type World } from "../world";
+import { type Origin, perWorld, type Source, type World } from "../world";
 import { RULES } from "./index";
 
 const RANK: Readonly<Record<Severity, number>> = { error: 0, warning: 1, info: 2 };
