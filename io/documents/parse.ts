@@ -1,0 +1,126 @@
+// Text to values, within limits. No message quotes the text, as it may hold secrets.
+import { constructFromEvents, type Event, parseEvents, YAMLException } from "js-yaml";
+import { UserError } from "../../core/errors";
+import type { Source } from "../../core/world";
+import type { Dialect } from "./dialects";
+import { type Input, MEBIBYTE } from "./inputs";
+import { type FieldPath, lineAt, lineFinder } from "./lines";
+
+export interface Document {
+  readonly value: unknown;
+  /** Where the document, or one of its fields, stands. The first call on a JSON file parses it again, slowly. */
+  readonly locate: (field: FieldPath) => Source;
+}
+
+const MAX_DEPTH = 100;
+const MAX_ALIASED_VALUES = 2_000_000;
+const MAX_YAML_LENGTH = 128 * MEBIBYTE;
+
+/** Aliases share one value, so a short text can stand for a huge or an endless one. */
+function refuseIfUnbounded({ file, text }: Input, values: readonly unknown[]): void {
+  let budget = text.length + MAX_ALIASED_VALUES;
+  const visit = (value: object, depth: number): void => {
+    if (depth > MAX_DEPTH) throw new UserError(`${file} is nested deeper than the limit of ${MAX_DEPTH} levels.`);
+    if (Array.isArray(value)) {
+      budget -= value.length;
+      for (const child of value) if (typeof child === "object" && child !== null) visit(child, depth + 1);
+    } else {
+      for (const key in value) {
+        const child = (value as Record<string, unknown>)[key];
+        budget--;
+        if (typeof child === "object" && child !== null) visit(child, depth + 1);
+      }
+    }
+    if (budget < 0) throw new UserError(`${file} has aliases that repeat more than the limit of 2 million values.`);
+  };
+  visit(values, 0);
+}
+
+function yamlError({ file, text }: Input, { reason, mark }: YAMLException): UserError {
+  if (reason.includes("maxDepth"))
+    return new UserError(`${file} is nested deeper than the limit of ${MAX_DEPTH} levels.`);
+  const advice = /\{\{[-\s.$]/.test(text) ? " If it is a Helm template, pass the output of `helm template`." : "";
+  // The reason for an alias or a tag names it, and an unquoted password may start with * or !.
+  const cause = reason.replace(/\s*(?:".*"|!<.*>|: .*)/s, "");
+  return new UserError(`${file}:${(mark?.line ?? 0) + 1}: This is not valid YAML or JSON: ${cause}.${advice}`);
+}
+
+function eventsOf(input: Input): Event[] {
+  if (input.text.length > MAX_YAML_LENGTH) {
+    throw new UserError(`${input.file} is larger than YAML's limit of ${MAX_YAML_LENGTH / MEBIBYTE} MiB. Use JSON.`);
+  }
+  // The parser counts a document and a plain value as levels too.
+  return parseEvents(input.text, { maxDepth: MAX_DEPTH + 2 });
+}
+
+export function parseYaml(input: Input, dialect: Dialect): Document[] {
+  const { file, text } = input;
+  try {
+    const events = eventsOf(input);
+    const values = constructFromEvents(events, { ...dialect, source: text, maxTotalMergeKeys: MAX_ALIASED_VALUES });
+    if (text.includes("&")) refuseIfUnbounded(input, values);
+    const lineOf = lineFinder(text, () => events);
+    return values.map((value, index) => ({ value, locate: (field) => ({ file, line: lineOf(index, field) }) }));
+  } catch (error) {
+    throw error instanceof YAMLException ? yamlError(input, error) : error;
+  }
+}
+
+/** JSON is YAML too, bar oddities. With one of those, every field gets the document's first line. */
+function eventsOfJson(input: Input): Event[] {
+  try {
+    return eventsOf(input);
+  } catch {
+    return [];
+  }
+}
+
+function jsonDocument(input: Input, text: string, offset: number): Document {
+  const value: unknown = JSON.parse(text);
+  const lineOf = lineFinder(text, () => eventsOfJson({ file: input.file, text }));
+  let firstLine: number | undefined;
+  const locate = (field: FieldPath): Source => {
+    firstLine ??= lineAt(input.text, offset);
+    return { file: input.file, line: firstLine + lineOf(0, field) - 1 };
+  };
+  return { value, locate };
+}
+
+/** Output that was appended, or written by `jq -c`: each value starts a line, right after the one before. */
+function jsonStream(input: Input): Document[] {
+  let offset = 0;
+  return input.text.split(/(?<=\}\r?\n)(?=\s*\{)/).map((text) => {
+    offset += text.length;
+    return jsonDocument(input, text, offset - text.length);
+  });
+}
+
+function parseJson(input: Input): Document[] | undefined {
+  try {
+    return [jsonDocument(input, input.text, 0)];
+  } catch {
+    try {
+      return jsonStream(input);
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+/** JSON is tried first, as it parses many times faster. */
+export function parseYamlOrJson(input: Input, dialect: Dialect): Document[] {
+  if (!/^\s*[{[]/.test(input.text)) return parseYaml(input, dialect);
+  const documents = parseJson(input);
+  if (documents) {
+    refuseIfUnbounded(
+      input,
+      documents.map(({ value }) => value),
+    );
+    return documents;
+  }
+  // The YAML parser would name the line, but only after many seconds.
+  if (input.text.length > 4 * MEBIBYTE && !input.text.includes("\n---")) {
+    throw new UserError(`${input.file} is not valid JSON. If it was cut short, save it again.`);
+  }
+  return parseYaml(input, dialect);
+}
