@@ -1,6 +1,5 @@
 name: boardwise
 description: Highly available PostgreSQL across the boards of a Talos cluster
-main: launch/program.js
 runtime:
   name: nodejs
   options:
