@@ -1,0 +1,71 @@
+import type { Deployment } from "kubernetes-types/apps/v1";
+import type { Node } from "kubernetes-types/core/v1";
+import type { Stack } from "../config/stack";
+import type { Kind } from "../kubernetes/kinds";
+import { type KubeObject, nameOf, namespaceOf } from "../kubernetes/objects";
+import { declaredNodes } from "../stack/nodes";
+import type { World } from "../world";
+import { checkFields, KINDS, knownKindOf } from "./fields";
+import { isReading, parseReading, type Reading } from "./reading";
+
+export const NOT_IN_SNAPSHOT = "not in the snapshot";
+
+export interface Inventory {
+  readonly byKind: ReadonlyMap<Kind, readonly KubeObject[]>;
+  readonly reading?: Reading;
+  readonly unread: World["unread"];
+}
+
+/**
+ * Sorts what was read from a cluster by kind, leaving out kinds that no analysis reads. Where snapshots overlap, the
+ * later copy of an object counts.
+ * @throws UserError if an object is malformed.
+ */
+export function inventoryOf(objects: readonly KubeObject[]): Inventory {
+  const byKind = new Map<Kind, Map<string, KubeObject>>();
+  let reading: Reading | undefined;
+  for (const object of objects) {
+    const kind = knownKindOf(object);
+    if (kind) {
+      checkFields(kind, object);
+      if (!byKind.has(kind)) byKind.set(kind, new Map());
+      byKind.get(kind)?.set(`${namespaceOf(object)}/${nameOf(object)}`, object);
+    } else if (isReading(object)) reading = parseReading(object);
+  }
+  // Without a metrics API, nodes still have a use. Without its definition, a custom kind has no objects.
+  const none = [...(reading?.empty ?? []), ...(reading?.notServed ?? [])].filter((kind) => kind !== "NodeMetrics");
+  const unread = KINDS.filter((kind) => !byKind.has(kind) && !none.includes(kind));
+  return {
+    byKind: new Map([...byKind].map(([kind, byName]) => [kind, [...byName.values()]])),
+    reading,
+    unread: Object.fromEntries(unread.map((kind) => [kind, reading?.unread[kind] ?? NOT_IN_SNAPSHOT])),
+  };
+}
+
+/** The world of a running cluster, from the API's objects or from any `kubectl get` output. */
+export function liveWorld(objects: readonly KubeObject[], stack: Pick<Stack, "topology" | "failover">): World {
+  const { byKind, reading, unread } = inventoryOf(objects);
+  const nodes = byKind.get("Node") as Node[] | undefined;
+  return {
+    topology: stack.topology,
+    nodes: nodes ?? (unread.Node ? declaredNodes(stack.topology) : []),
+    nodesFrom: unread.Node ? "declared" : "cluster",
+    objects: ([] as KubeObject[]).concat(...byKind.values(), reading ?? []),
+    charts: [],
+    talos: [],
+    origins: new Map(),
+    operatorVersion: (byKind.get("Deployment") as Deployment[] | undefined)?.map(operatorVersionOf).find(Boolean),
+    detectSeconds: stack.failover.detectSeconds,
+    unread,
+    observedAt: reading?.takenAt === undefined ? undefined : Date.parse(reading.takenAt),
+  };
+}
+
+/** The version of CloudNativePG that a Deployment runs, if it runs the operator and its image's tag says which. */
+export function operatorVersionOf(deployment: Deployment): string | undefined {
+  const template = deployment.spec?.template;
+  const isNamed = template?.metadata?.labels?.["app.kubernetes.io/name"] === "cloudnative-pg";
+  const images = (template?.spec?.containers ?? []).map(({ image = "" }) => image);
+  const image = images.find((name) => /(^|\/)cloudnative-pg[:@][^/]*$/.test(name)) ?? (isNamed ? images[0] : undefined);
+  return image && /:v?(\d+\.\d+\.\d+)[^/]*$/.exec(image)?.[1];
+}

@@ -1,0 +1,35 @@
+// The one way by which commands see a cluster.
+import type { Stack } from "../core/config/stack";
+import { UserError } from "../core/errors";
+import type { KubeObject } from "../core/kubernetes/objects";
+import { isTopNodes, parseTopNodes } from "../core/live/top";
+import { liveWorld } from "../core/live/world";
+import type { World } from "../core/world";
+import { documentsOf, isKubeObject } from "./documents";
+import { type Input, readInputs } from "./documents/inputs";
+import type { KubeconfigChoice } from "./kubeconfig";
+
+function objectsIn(input: Input): KubeObject[] {
+  if (isTopNodes(input.text)) return parseTopNodes(input.text, input.file);
+  const values = documentsOf(input).map(({ value }) => value);
+  // kubectl prints an empty List where it finds nothing, but an empty file is a command that failed.
+  const isEmpty = values.length === 0 && !input.text.includes("items");
+  if (isEmpty || !values.every(isKubeObject)) {
+    throw new UserError(
+      `${input.file} is not the output of \`boardwise snapshot\`, \`kubectl get -o json|yaml\` or \`kubectl top nodes\`.`,
+    );
+  }
+  return values;
+}
+
+/** The objects in the snapshots if there are any, else those of the live cluster. */
+export async function observeObjects(choice: KubeconfigChoice, snapshots?: readonly string[]): Promise<KubeObject[]> {
+  if (snapshots) return ([] as KubeObject[]).concat(...(await readInputs(snapshots)).map(objectsIn));
+  // Reading files should not pay for loading TLS.
+  const [{ connect }, { readObjects }] = await Promise.all([import("./kubernetes.js"), import("./live-world.js")]);
+  return readObjects(await connect(choice));
+}
+
+export async function observeWorld(stack: Stack, snapshots?: readonly string[]): Promise<World> {
+  return liveWorld(await observeObjects(stack.kubernetes, snapshots), stack);
+}
