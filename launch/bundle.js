@@ -1,91 +1,84 @@
-// Pulumi and npm start plain JavaScript, so this folder is the only part that is not TypeScript. It hands them a
-// bundle, which starts several times faster than ts-node, and rebuilds it first if any source has changed.
+// Runs a bundle, which starts several times faster than ts-node. In a checkout, a stale one is first built again.
 const fs = require("node:fs");
 const path = require("node:path");
+const { Script } = require("node:vm");
+const { bundlePath, changedAt, dist, replaceFile } = require("./files.js");
 
-const root = path.join(__dirname, "..");
-const entries = {
-  program: "index.ts",
-  components: "components/index.ts",
-  providers: "providers/index.ts",
-  policy: "policy/pack.ts",
-  cli: "cli/main.ts",
-};
-
-/** @typedef {keyof typeof entries} Entry */
+/** @typedef {import("./files.js").Entry} Entry */
+/** @typedef {import("./files.js").Stamp & { body: string }} Bundle */
 
 /**
- * The change time is used because, unlike the modification time, no tool can set it back.
- * @param {string} file
- * @returns {number | undefined}
+ * @param {string} code
+ * @returns {Bundle}
  */
-function changedAt(file) {
-  return fs.statSync(path.join(root, file), { throwIfNoEntry: false })?.ctimeMs;
-}
-
-/**
- * @param {string} bundle
- * @returns {boolean}
- */
-function isFresh(bundle) {
-  if (!fs.existsSync(bundle) || !fs.existsSync(`${bundle}.inputs`)) return false;
-  /** @type {Record<string, number>} */
-  const inputs = JSON.parse(fs.readFileSync(`${bundle}.inputs`, "utf8"));
-  return Object.entries(inputs).every(([file, time]) => changedAt(file) === time);
-}
-
-/**
- * Another process may be loading the file at this moment, so it appears whole or not at all.
- * @param {string} file
- * @param {string | Uint8Array} contents
- */
-function replaceFile(file, contents) {
-  fs.writeFileSync(`${file}.${process.pid}`, contents);
-  fs.renameSync(`${file}.${process.pid}`, file);
+function parseBundle(code) {
+  const stampEnd = code.indexOf("\n");
+  return { ...JSON.parse(code.slice("//".length, stampEnd)), body: code.slice(stampEnd) };
 }
 
 /**
  * @param {Entry} entry
- * @returns {string}
+ * @returns {Bundle}
  */
-function bundlePath(entry) {
-  return path.join(root, "dist", `${entry}.js`);
+function currentBundle(entry) {
+  const isInstalledPackage = changedAt("core") === 0;
+  try {
+    const bundle = parseBundle(fs.readFileSync(bundlePath(entry), "utf8"));
+    if (isInstalledPackage) return bundle;
+    if (Object.entries(bundle.inputs).every(([file, time]) => changedAt(file) === time)) return bundle;
+  } catch (error) {
+    if (isInstalledPackage) throw error;
+  }
+  return parseBundle(require("./build.js").build(entry).code);
 }
 
-/** @param {Entry} entry */
-function build(entry) {
-  const outfile = bundlePath(entry);
-  const started = Date.now();
-  const { outputFiles, metafile } = require("esbuild").buildSync({
-    absWorkingDir: root,
-    entryPoints: [entries[entry]],
-    outfile,
-    bundle: true,
-    platform: "node",
-    target: "node20",
-    external: ["@pulumi/*", "@pulumiverse/*", "@kubernetes/*"],
-    metafile: true,
-    write: false,
-  });
-  fs.mkdirSync(path.dirname(outfile), { recursive: true });
-  for (const output of outputFiles) replaceFile(output.path, output.contents);
-  const sources = Object.keys(metafile.inputs).filter((file) => !file.includes("node_modules/"));
-  const inputs = [...sources, "package-lock.json", "tsconfig.json", "launch/bundle.js"].map((file) => {
-    const time = changedAt(file);
-    // A file saved during the build may not be in it.
-    return [file, time !== undefined && time >= started ? 0 : time];
-  });
-  replaceFile(`${outfile}.inputs`, JSON.stringify(Object.fromEntries(inputs)));
+/**
+ * V8 accepts a cache for any source of the same length, so ours starts with the hash of the source that it is for.
+ * @param {string} file
+ * @param {string} hash
+ * @returns {Buffer | undefined}
+ */
+function readCache(file, hash) {
+  if (!fs.existsSync(file)) return undefined;
+  const contents = fs.readFileSync(file);
+  return contents.toString("latin1", 0, hash.length) === hash ? contents.subarray(hash.length) : undefined;
+}
+
+/**
+ * @param {string} file
+ * @param {string} hash
+ * @param {Script} script
+ */
+function writeCache(file, hash, script) {
+  try {
+    replaceFile(file, Buffer.concat([Buffer.from(hash), script.createCachedData()]));
+  } catch {
+    // A read-only install only starts a little slower.
+  }
 }
 
 /**
  * @param {Entry} entry
- * @returns {unknown}
+ * @param {string} [cacheName] Keeps the functions that this run compiles, for the next run with the same name.
+ * @returns {unknown} The entry's exports.
  */
-function load(entry) {
-  const isCheckout = fs.existsSync(path.join(root, entries[entry]));
-  if (isCheckout && !isFresh(bundlePath(entry))) build(entry);
-  return require(bundlePath(entry));
+function load(entry, cacheName) {
+  const { body, hash } = currentBundle(entry);
+  const filename = bundlePath(entry);
+  const cacheFile = cacheName && path.join(dist, "cache", `${cacheName}-${process.version}-${process.arch}`);
+  const cachedData = cacheFile ? readCache(cacheFile, hash) : undefined;
+  const script = new Script(`(function (exports, require, module, __filename, __dirname) {${body}\n})`, {
+    filename,
+    cachedData,
+  });
+  if (cacheFile && (!cachedData || script.cachedDataRejected)) {
+    // A run that ended in bad input has compiled too little to be worth keeping.
+    process.once("exit", (code) => code < 2 && writeCache(cacheFile, hash, script));
+  }
+  const bundled = { exports: {} };
+  // This folder and dist/ are siblings, so both resolve packages alike.
+  script.runInThisContext()(bundled.exports, require, bundled, filename, dist);
+  return bundled.exports;
 }
 
-module.exports = { build, entries, load };
+module.exports = { load };

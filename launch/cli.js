@@ -1,2 +1,4 @@
 #!/usr/bin/env node
-require("./bundle.js").load("cli");
+const args = process.argv.slice(2);
+const isCommand = /^[a-z]+$/.test(args[0] ?? "") && !args.includes("--help") && !args.includes("-h");
+require("./bundle.js").load("cli", isCommand ? args[0] : "help");

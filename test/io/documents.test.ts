@@ -1,0 +1,120 @@
+import assert from "node:assert/strict";
+import { symlinkSync, truncateSync } from "node:fs";
+import { join, relative } from "node:path";
+import fc from "fast-check";
+import { dump } from "js-yaml";
+import { documentsOf, readDocuments } from "../../io/documents";
+import { folderWith } from "../support/cli";
+
+const read = (text) => documentsOf({ file: "in.yaml", text });
+const values = (text) => read(text).map(({ value }) => value);
+const refuses = (text, message) => assert.throws(() => read(text), { name: "UserError", message });
+const pod = (name) => ({ apiVersion: "v1", kind: "Pod", metadata: { name } });
+
+describe("reading documents", () => {
+  it("reads scalars as kubectl does", () => {
+    const text = "[yes, off, 0644, 0x1F, 1_000, 1e3, 12:30, 2027-01-01, 1.2.3, 500m, ~, !Ref name, 09]";
+    const expected = [true, false, 420, 31, 1000, 1000, "12:30", "2027-01-01", "1.2.3", "500m", null, "name", 9];
+    assert.deepEqual(values(text), [expected]);
+  });
+
+  it("keeps the last of two equal keys, and gives its line", () => {
+    const [document] = read("a: 1\nb: 2\na: 3\n");
+    assert.deepEqual(document.value, { a: 3, b: 2 });
+    assert.equal(document.locate(["a"]).line, 3);
+  });
+
+  it("follows anchors and merge keys, and drops empty documents", () => {
+    const text = "---\n# nothing\n---\nbase: &base { a: 1, b: 1 }\nover:\n  <<: *base\n  b: 2\n---\n";
+    assert.deepEqual(values(text), [{ base: { a: 1, b: 1 }, over: { a: 1, b: 2 } }]);
+  });
+
+  const [a, b] = [pod("a"), pod("b")];
+  const list = { apiVersion: "v1", kind: "List", items: [a, b] };
+  const forms = {
+    "a YAML List": dump(list),
+    "a JSON List": JSON.stringify(list),
+    "nested Lists": JSON.stringify({ ...list, items: [list, { ...list, items: null }] }),
+    "the API's PodList": JSON.stringify({
+      ...list,
+      kind: "PodList",
+      items: [a, b].map(({ metadata }) => ({ metadata })),
+    }),
+    "a JSON array": JSON.stringify([a, b]),
+    "appended JSON": `${JSON.stringify(a, undefined, 2)}\n${JSON.stringify(b, undefined, 2)}\n`,
+    "JSON lines": `${JSON.stringify(a)}\r\n${JSON.stringify(b)}\r\n`,
+    "JSON between dashes": `${JSON.stringify(a)}\n---\n${JSON.stringify(b)}`,
+    CRLF: `${dump(a)}---\n${dump(b)}`.replaceAll("\n", "\r\n"),
+  };
+  for (const [form, text] of Object.entries(forms)) {
+    it(`reads ${form}, with lines`, () => {
+      assert.deepEqual(values(text), [a, b]);
+      const { line } = read(text)[1].locate(["metadata", "name"]);
+      assert.match(text.split("\n")[line - 1], /name"?: ?"?b/);
+    });
+  }
+
+  it("finds the line of any field, or of the nearest one that is written", () => {
+    const tree = fc.letrec((tie) => ({
+      node: fc.oneof(
+        { maxDepth: 4 },
+        fc.nat(),
+        fc.array(tie("node"), { maxLength: 3 }),
+        fc.dictionary(fc.constantFrom("a", "b", "c"), tie("node"), { noNullPrototype: true }),
+      ),
+    })).node;
+    const property = fc.property(tree, tree, fc.boolean(), (before, after, isJson) => {
+      const value = { before, list: [before, { after, needle: 1 }, after], after };
+      const text = isJson ? JSON.stringify(value, undefined, 2) : dump(value, { noRefs: true });
+      const line = text.split("\n").findIndex((written) => written.includes("needle")) + 1;
+      const [{ locate }] = read(text);
+      assert.equal(locate(["list", 1, "needle"]).line, line);
+      assert.equal(locate(["list", 1, "needle", "absent", 0]).line, line);
+    });
+    fc.assert(property, { seed: 1 });
+  });
+
+  it("names the line of a syntax error and quotes nothing", () => {
+    refuses("a: 1\n b: hunter2\n", /^in\.yaml:2: This is not valid YAML or JSON: [a-z ]+\.$/);
+    refuses("password: *hunter2\n", /^in\.yaml:1: (?!.*hunter2)/);
+    refuses('{\n"password": "hunter2",\n"a": [1}', /^in\.yaml:3: (?!.*hunter2)/);
+    refuses("a:\n  {{- toYaml . | nindent 2 }}\nb: 1", /helm template/);
+  });
+
+  it("refuses what is past a limit", () => {
+    refuses(`${"[".repeat(5000)}${"]".repeat(5000)}`, /nested deeper than the limit of 100/);
+    refuses(`a: ${"[".repeat(5000)}${"]".repeat(5000)}`, /nested deeper than the limit of 100/);
+    refuses("a: &a [*a]", /nested deeper/);
+    const levels = Array.from({ length: 12 }, (_, at) => `k${at + 1}: &a${at + 1} [${`*a${at}, `.repeat(9)}]`);
+    refuses(["k0: &a0 [1]", ...levels].join("\n"), /aliases that repeat more than the limit/);
+    refuses(`{"items": [${'{"a": 1},'.repeat(500_000)}`, /not valid JSON. If it was cut short/);
+  });
+
+  it("reads each YAML and JSON file under a folder once", async () => {
+    const folder = folderWith({
+      "b.yml": "\uFEFFb: 1",
+      "a/deep/a.JSON": "\uFEFF{}",
+      "README.md": "{",
+      ".git/x.yaml": "{",
+      "node_modules/x.yaml": "{",
+    });
+    symlinkSync(folder, join(folder, "loop"));
+    const documents = await readDocuments([folder, join(folder, "b.yml")]);
+    assert.deepEqual(
+      documents.map(({ value, locate }) => [relative(folder, locate([]).file), value]),
+      [
+        ["a/deep/a.JSON", {}],
+        ["b.yml", { b: 1 }],
+      ],
+    );
+  });
+
+  it("says why a file cannot be read", async () => {
+    const folder = folderWith({ "wide.yaml": Buffer.from("\uFEFFa: 1", "utf16le"), "huge.json": "" });
+    truncateSync(join(folder, "huge.json"), 2 ** 30);
+    const reasons = { "wide.yaml": /not UTF-8/, "huge.json": /limit of 500 MiB/, "absent.yaml": /no such file/ };
+    for (const [name, message] of Object.entries(reasons)) {
+      await assert.rejects(readDocuments([join(folder, name)]), { name: "UserError", message });
+    }
+  });
+});
