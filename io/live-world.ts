@@ -76,7 +76,7 @@ export async function readObjects(api: KubernetesApi, options: ReadOptions = {})
   const lists = await Promise.all(
     kinds.map(async (kind) => {
       const items = await readKind(api, kind, reading);
-      return kind === "Pod" && replication ? withReplication(api, items) : items;
+      return kind === "Pod" && replication ? withReplication(api, items as Pod[]) : items;
     }),
   );
   if (Object.keys(reading.unread).length === kinds.length && kinds.includes("Node")) {
