@@ -1,0 +1,46 @@
+// The stack's Talos patches, for the rules and for people's repositories.
+import { dump } from "js-yaml";
+import type { TalosChange } from "../world";
+import { patchFor } from "./documents";
+import { type NodeSettings, type NodeStack, nodeSettings } from "./settings";
+
+export interface PatchFile {
+  /** Such as `board-left.yaml` or `node-rock1.yaml`. */
+  readonly name: string;
+  readonly nodes: readonly string[];
+  readonly text: string;
+}
+
+export function patchText(documents: readonly object[]): string {
+  return documents.map((document) => dump(document)).join("---\n");
+}
+
+function talosNodes(stack: NodeStack): NodeSettings[] {
+  return stack.topology.labelThrough === "talos" ? nodeSettings(stack) : [];
+}
+
+export function talosChanges(stack: NodeStack): TalosChange[] {
+  return talosNodes(stack).map(({ node, viaTalos }) => ({
+    subject: `Node/${node}`,
+    node,
+    mode: "no_reboot",
+    documents: patchFor([], viaTalos),
+  }));
+}
+
+function patchFile(name: string, nodes: readonly string[], patch: string): PatchFile {
+  return { name: `${name}.yaml`, nodes, text: `# Talos patch for ${nodes.join(", ")}.\n${patch}` };
+}
+
+/** One patch for each board, or for each of its nodes where they differ. */
+export function talosPatchFiles(stack: NodeStack): PatchFile[] {
+  const patches = new Map(talosNodes(stack).map(({ node, viaTalos }) => [node, patchText(patchFor([], viaTalos))]));
+  return stack.topology.boards.flatMap((board) => {
+    const nodes = (board.nodes ?? []).map(({ name }) => name).filter((name) => patches.has(name));
+    const patchOf = (node: string): string => patches.get(node) ?? "";
+    const distinct = [...new Set(nodes.map(patchOf))];
+    return distinct.length > 1
+      ? nodes.map((node) => patchFile(`node-${node}`, [node], patchOf(node)))
+      : distinct.map((patch) => patchFile(`board-${board.name}`, nodes, patch));
+  });
+}
