@@ -1,0 +1,114 @@
+// The pods that the operator makes, as the scheduler sees them.
+import type { Affinity, Container, Pod, PodAffinityTerm } from "kubernetes-types/core/v1";
+import { HOSTNAME_LABEL } from "../kubernetes/labels";
+import { type Labels, nameOf, namespaceOf } from "../kubernetes/objects";
+import {
+  BARMAN_PLUGIN,
+  CLUSTER_LABEL,
+  type Cluster,
+  COMPONENT_LABEL,
+  INSTANCE_NAME_LABEL,
+  type ObjectStore,
+  type Plugin,
+  POD_ROLE_LABEL,
+  POOLER_NAME_LABEL,
+  type Pooler,
+} from "./api";
+
+export const JOB_ROLE_LABEL = "cnpg.io/jobRole";
+
+export function instancesOf(cluster: Cluster): number {
+  return cluster.spec?.instances ?? 1;
+}
+
+export function instanceName(cluster: Cluster, serial: number): string {
+  return `${nameOf(cluster)}-${serial}`;
+}
+
+export function enabledPlugins(cluster: Cluster): Plugin[] {
+  return cluster.spec?.plugins?.filter((plugin) => plugin.enabled !== false) ?? [];
+}
+
+/** The name of the ObjectStore that the Cluster archives to, in its own namespace. */
+export function objectStoreName(cluster: Cluster): string | undefined {
+  return enabledPlugins(cluster).find((plugin) => plugin.name === BARMAN_PLUGIN)?.parameters?.barmanObjectName;
+}
+
+function commonLabels(cluster: string, component: string): Labels {
+  return {
+    [CLUSTER_LABEL]: cluster,
+    [COMPONENT_LABEL]: component,
+    "app.kubernetes.io/name": "postgresql",
+    "app.kubernetes.io/instance": cluster,
+    "app.kubernetes.io/managed-by": "cloudnative-pg",
+  };
+}
+
+function affinityOf(cluster: Cluster): Affinity {
+  const settings = cluster.spec?.affinity ?? {};
+  const own: PodAffinityTerm = {
+    topologyKey: settings.topologyKey || HOSTNAME_LABEL,
+    labelSelector: { matchLabels: { [CLUSTER_LABEL]: nameOf(cluster), [POD_ROLE_LABEL]: "instance" } },
+  };
+  const isRequired = settings.enablePodAntiAffinity !== false && settings.podAntiAffinityType === "required";
+  const additional = settings.additionalPodAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  return {
+    nodeAffinity: settings.nodeAffinity,
+    podAffinity: settings.additionalPodAffinity,
+    podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: isRequired ? [own, ...additional] : additional },
+  };
+}
+
+function clusterPod(cluster: Cluster, name: string, labels: Labels, initContainers?: Container[]): Pod {
+  const { spec = {} } = cluster;
+  return {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: {
+      name,
+      namespace: namespaceOf(cluster),
+      labels: { ...spec.inheritedMetadata?.labels, ...commonLabels(nameOf(cluster), "database"), ...labels },
+    },
+    spec: {
+      containers: [{ name: "postgres", resources: spec.resources }],
+      initContainers,
+      affinity: affinityOf(cluster),
+      nodeSelector: spec.affinity?.nodeSelector,
+      tolerations: spec.affinity?.tolerations,
+      topologySpreadConstraints: spec.topologySpreadConstraints,
+      schedulerName: spec.schedulerName,
+      priorityClassName: spec.priorityClassName,
+    },
+  };
+}
+
+/**
+ * An instance with its hard rules, before it has a role label or a volume.
+ * @param store The Cluster's ObjectStore, which sets the requests of the backup sidecar.
+ */
+export function instancePod(cluster: Cluster, serial = 1, store?: ObjectStore): Pod {
+  const name = instanceName(cluster, serial);
+  const resources = store?.spec?.instanceSidecarConfiguration?.resources;
+  const sidecars = resources && [{ name: "plugin-barman-cloud", restartPolicy: "Always", resources }];
+  return clusterPod(cluster, name, { [POD_ROLE_LABEL]: "instance", [INSTANCE_NAME_LABEL]: name }, sidecars);
+}
+
+/** The pod of the Job that fills an instance's volume, on operators that use Jobs. It has no `podRole`. */
+export function jobPod(cluster: Cluster, serial = 1): Pod {
+  const instance = instanceName(cluster, serial);
+  const role = serial === 1 ? "initdb" : "join";
+  return clusterPod(cluster, `${instance}-${role}`, { [JOB_ROLE_LABEL]: role, [INSTANCE_NAME_LABEL]: instance });
+}
+
+/** A Pooler inherits no placement from its Cluster. */
+export function poolerPod(pooler: Pooler): Pod {
+  const { template, cluster } = pooler.spec ?? {};
+  const labels = {
+    ...template?.metadata?.labels,
+    ...commonLabels(cluster?.name ?? "", "pooler"),
+    [POD_ROLE_LABEL]: "pooler",
+    [POOLER_NAME_LABEL]: nameOf(pooler),
+  };
+  const metadata = { name: nameOf(pooler), namespace: namespaceOf(pooler), labels };
+  return { apiVersion: "v1", kind: "Pod", metadata, spec: { containers: [], ...template?.spec } };
+}
