@@ -1,6 +1,8 @@
 // Where a machine config keeps what Boardwise reads and sets. Talos 1.14 moves these maps from the main document
 // into documents of their own and rejects a config that has both, so the config at hand decides the shape.
+import { loadAll } from "js-yaml";
 import { isMap } from "../config/merge";
+import { UserError } from "../errors";
 import type { Labels } from "../kubernetes/objects";
 
 const SECTIONS = {
@@ -20,6 +22,15 @@ export type Changes = Readonly<Record<string, string | null>>;
 
 function valueAt(document: unknown, path: readonly string[]): unknown {
   return path.reduce((value, step) => (isMap(value) ? value[step] : undefined), document);
+}
+
+export function parseMachineConfig(node: string, text: string): unknown[] {
+  try {
+    return loadAll(text);
+  } catch {
+    // The parser's message quotes the text, which holds the cluster's keys.
+    throw new UserError(`The machine config of ${node} is not valid YAML.`);
+  }
 }
 
 /** Whether a parsed document is a Talos machine config, a part of one or a patch to one. */

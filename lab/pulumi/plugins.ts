@@ -1,5 +1,6 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { shellCommand } from "../../core/shell";
 import { run } from "../processes";
 import { cacheFolder } from "../tools/cache";
 
@@ -21,13 +22,9 @@ export async function downloadProvider(pulumi: string): Promise<void> {
   });
 }
 
-function shellWord(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`;
-}
-
 function writeLauncher(file: string, nodeArguments: readonly string[]): void {
   mkdirSync(dirname(file), { recursive: true });
-  const command = [process.execPath, ...nodeArguments].map(shellWord).join(" ");
+  const command = shellCommand([process.execPath, ...nodeArguments]);
   writeFileSync(file, `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
 }
 

@@ -1,0 +1,84 @@
+// Taints, and the labels that Talos cannot set, on the Node object itself.
+import type { Node, Taint } from "kubernetes-types/core/v1";
+import { UserError } from "../../core/errors";
+import type { Labels } from "../../core/kubernetes/objects";
+import { differing, isEmpty, settle } from "../../core/talos/claims";
+import type { Changes } from "../../core/talos/documents";
+import { taintId, taintValues } from "../../core/talos/settings";
+import { ApiError, connect, type KubernetesApi, pathOf } from "../../io/kubernetes";
+import { NodeAwayError } from "../../io/talosctl-errors";
+import { type NodeClaims, type NodeInputs, warnOfKept } from "./state";
+
+const ATTEMPTS = 10;
+
+async function getNode(api: KubernetesApi, name: string): Promise<Node> {
+  const node = await api.get<Node>(pathOf("Node", undefined, name));
+  if (node) return node;
+  throw new NodeAwayError(`There is no node ${name} in ${api.context}. Let it join first, or check the context.`);
+}
+
+export async function shownLabels({ node, kubernetes }: NodeInputs): Promise<Labels> {
+  return (await getNode(await connect(kubernetes), node)).metadata?.labels ?? {};
+}
+
+function changedTaints(taints: readonly Taint[], changes: Changes): Taint[] {
+  const added = Object.entries(changes).flatMap(([id, value]) => {
+    const [key = "", effect = ""] = id.split(":");
+    return value === null ? [] : [{ key, effect, ...(value && { value }) }];
+  });
+  return [...taints.filter((taint) => !Object.hasOwn(changes, taintId(taint))), ...added];
+}
+
+async function tryToSettle(api: KubernetesApi, inputs: NodeInputs, claims: NodeClaims): Promise<void> {
+  const { node, viaKubernetes, viaTalos } = inputs;
+  const { metadata, spec } = await getNode(api, node);
+  const currentTaints = taintValues(spec?.taints ?? []);
+  const foreign = differing(currentTaints, viaKubernetes.taints).find(
+    (id) => Object.hasOwn(currentTaints, id) && !Object.hasOwn(claims.taints, id),
+  );
+  if (foreign) {
+    throw new UserError(
+      `${node} has someone else's taint ${foreign}, with the value "${currentTaints[foreign]}". ` +
+        `Give the group's taint another key, or run \`kubectl taint node ${node} ${foreign}-\`.`,
+    );
+  }
+  // A label that Talos has taken over must stay.
+  const stillOurs = Object.entries(claims.labels).filter(([key]) => !Object.hasOwn(viaTalos.labels, key));
+  const labels = settle(metadata?.labels ?? {}, viaKubernetes.labels, Object.fromEntries(stillOurs));
+  const taints = settle(currentTaints, viaKubernetes.taints, claims.taints);
+  if (!isEmpty(labels.changes, taints.changes)) {
+    // Taints are one list, written whole. The version makes the write fail rather than drop one added meanwhile.
+    const patch = {
+      metadata: { resourceVersion: metadata?.resourceVersion, labels: labels.changes },
+      spec: { taints: changedTaints(spec?.taints ?? [], taints.changes) },
+    };
+    await api.patch(pathOf("Node", undefined, node), patch, "merge");
+  }
+  claims.labels = labels.claims;
+  claims.taints = taints.claims;
+  warnOfKept(node, "label", labels.kept);
+  warnOfKept(node, "taint", taints.kept);
+}
+
+export async function settleThroughKubernetes(inputs: NodeInputs, claims: NodeClaims): Promise<void> {
+  if (isEmpty(inputs.viaKubernetes.labels, inputs.viaKubernetes.taints, claims.labels, claims.taints)) return;
+  const api = await connect(inputs.kubernetes);
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await tryToSettle(api, inputs, claims);
+    } catch (error) {
+      if (!(error instanceof ApiError && error.status === 409) || attempt === ATTEMPTS) throw error;
+    }
+  }
+}
+
+export async function kubernetesDrift(inputs: NodeInputs): Promise<string[]> {
+  const { node, kubernetes, viaKubernetes, viaTalos, isConfigSupplied } = inputs;
+  const labels = { ...viaKubernetes.labels, ...(isConfigSupplied && viaTalos.labels) };
+  if (isEmpty(labels, viaKubernetes.taints)) return [];
+  const { metadata, spec } = await getNode(await connect(kubernetes), node);
+  return [
+    ...differing(metadata?.labels ?? {}, labels).map((key) => `the label ${key} differs on the Node`),
+    ...differing(taintValues(spec?.taints ?? []), viaKubernetes.taints).map((id) => `the taint ${id} differs`),
+  ];
+}
