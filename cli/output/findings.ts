@@ -1,4 +1,5 @@
 import type { Finding, Severity } from "../../core/findings";
+import { counted } from "../../core/words";
 import { type Block, heading, paragraph, type Tone, toned } from "./report";
 
 export const SEVERITY_TONES: Readonly<Record<Severity, Tone>> = { error: "bad", warning: "warn", info: "quiet" };
@@ -19,7 +20,7 @@ export function findingsSection(findings: readonly Finding[]): Block[] {
     .map(([label, noun]) => ({ noun, members: findings.filter((finding) => labelOf(finding) === label) }))
     .filter(({ members }) => members.length > 0);
   const sorted = groups.flatMap(({ members }) => members);
-  const counts = groups.map(({ noun, members }) => `${members.length} ${noun}${members.length === 1 ? "" : "s"}`);
+  const counts = groups.map(({ noun, members }) => counted(members.length, noun));
   const gravest = sorted[0]?.severity ?? "info";
   const tally = `${gravest === "error" ? "" : "No errors, "}${counts.join(", ")}.`;
   return [
