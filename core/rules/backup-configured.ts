@@ -1,0 +1,53 @@
+import type { Problem, Rule } from "../findings";
+import { namespaceOf, subjectOf } from "../kubernetes/objects";
+import { BARMAN_PLUGIN, type Cluster } from "../postgres/api";
+import { enabledPlugins, objectStoreName } from "../postgres/pods";
+import { findObject, objectsOf, type World } from "../world";
+
+/** The values of a ScheduledBackup's `method` that work for this Cluster. */
+export function backupMethodsOf(cluster: Cluster): string[] {
+  const methods = {
+    plugin: enabledPlugins(cluster).some((plugin) => plugin.isWALArchiver || plugin.name === BARMAN_PLUGIN),
+    barmanObjectStore: cluster.spec?.backup?.barmanObjectStore,
+    volumeSnapshot: cluster.spec?.backup?.volumeSnapshot,
+  };
+  return Object.entries(methods).flatMap(([method, isSetUp]) => (isSetUp ? [method] : []));
+}
+
+function problemOf(world: World, cluster: Cluster): Omit<Problem, "subject"> | undefined {
+  if (backupMethodsOf(cluster).length === 0) {
+    return {
+      problem: "It has no backup. Replicas repeat a mistake such as DROP TABLE at once, so nothing could undo one.",
+      fix: "Add backup to the Cluster's entry in the stack, or the Barman Cloud plugin to spec.plugins.",
+    };
+  }
+  if (!enabledPlugins(cluster).some((plugin) => plugin.name === BARMAN_PLUGIN)) return undefined;
+  const store = objectStoreName(cluster);
+  const field = ["spec", "plugins"];
+  if (!store) {
+    return {
+      problem: "Its backup plugin names no ObjectStore, so nothing is archived.",
+      fix: "Set the plugin's parameters.barmanObjectName.",
+      field,
+    };
+  }
+  if (world.unread.ObjectStore || findObject(world, "ObjectStore", store, namespaceOf(cluster))) return undefined;
+  return {
+    problem: `Its ObjectStore ${store} was not checked, as it is not among the inputs. Without it there is no archive and no failover.`,
+    fix: `Include the ObjectStore, which must be in the namespace ${namespaceOf(cluster)}.`,
+    atMost: objectsOf(world, "ObjectStore").length > 0 ? "warning" : "info",
+    field,
+  };
+}
+
+export const backupConfigured: Rule = {
+  name: "backup-configured",
+  description: "Every Cluster has somewhere to keep backups.",
+  scope: "resource",
+  severity: "warning",
+  check: (world) =>
+    objectsOf(world, "Cluster").flatMap((cluster) => {
+      const problem = problemOf(world, cluster);
+      return problem ? [{ subject: subjectOf(cluster), ...problem }] : [];
+    }),
+};

@@ -1,0 +1,65 @@
+import type { Problem, Rule } from "../findings";
+import { subjectOf } from "../kubernetes/objects";
+import type { Cluster, ClusterSpec } from "../postgres/api";
+import { instancesOf } from "../postgres/pods";
+import { isReplicaCluster } from "../postgres/replica-cluster";
+import { type Fencing, fencing } from "../postgres/timings";
+import { type OperatorTraits, onlyOn, operatorsFor } from "../postgres/versions";
+import { objectsOf, type World } from "../world";
+
+type Advice = Pick<Problem, "problem" | "fix" | "field">;
+
+const CHECK_IS_OFF: Advice = {
+  problem:
+    "The isolation check is off, so a primary that is cut off goes on taking writes after another has started. Those writes are lost.",
+  fix: "Remove spec.probes.liveness.isolationCheck.enabled, or set it to true.",
+  field: ["spec", "probes", "liveness", "isolationCheck"],
+};
+
+function adviceFor(spec: ClusterSpec, operator: OperatorTraits, { stopsBy, promotedFrom }: Fencing): Advice {
+  const race = `a primary that is cut off can take writes for ${Math.ceil(stopsBy)} s, and another can start after ${promotedFrom} s. The old primary's writes are lost.`;
+  if (operator.isolatesBy === "lease") {
+    return {
+      problem: race,
+      fix: "Make primaryLease.leaseDurationSeconds longer than renewDeadlineSeconds, retryPeriodSeconds and the isolation check's requestTimeout together.",
+      field: ["spec", "primaryLease"],
+    };
+  }
+  const smart = spec.smartShutdownTimeout ?? operator.smartShutdownTimeout;
+  const isSmartToBlame = spec.probes?.liveness?.terminationGracePeriodSeconds === undefined && stopsBy - smart < promotedFrom;
+  if (isSmartToBlame) {
+    return {
+      problem: `${race} Open connections can commit for ${smart} s after it starts to stop.`,
+      fix: "Set spec.smartShutdownTimeout to 0.",
+      field: ["spec", "smartShutdownTimeout"],
+    };
+  }
+  return {
+    problem: race,
+    fix: `Set spec.smartShutdownTimeout to 0, and keep the liveness probe's periodSeconds times its failureThreshold, plus its terminationGracePeriodSeconds, well under ${promotedFrom} s.`,
+    field: ["spec", "probes", "liveness"],
+  };
+}
+
+function problemsOf(world: World, cluster: Cluster): Problem[] {
+  const { spec } = cluster;
+  if (!spec || instancesOf(cluster) < 2 || isReplicaCluster(cluster)) return [];
+  const subject = subjectOf(cluster);
+  if (spec.probes?.liveness?.isolationCheck?.enabled === false) return [{ subject, ...CHECK_IS_OFF }];
+  const operators = operatorsFor(world.operatorVersion);
+  return operators.flatMap((operator) => {
+    const race = fencing(spec, { operatorVersion: `${operator.version}.0`, detectSeconds: world.detectSeconds });
+    if (race.stopsBy < race.promotedFrom) return [];
+    const advice = adviceFor(spec, operator, race);
+    const problem = onlyOn([operator], operators) + advice.problem;
+    return [{ subject, ...advice, problem: problem.replace(/^a/, "A") }];
+  });
+}
+
+export const isolatedPrimary: Rule = {
+  name: "isolated-primary",
+  description: "A primary that is cut off stops taking writes before another starts.",
+  scope: "resource",
+  severity: "warning",
+  check: (world) => objectsOf(world, "Cluster").flatMap((cluster) => problemsOf(world, cluster)),
+};

@@ -1,0 +1,1 @@
+require("../launch/bundle.js").load("policy");

@@ -1,0 +1,80 @@
+import type { ReportViolation, ResourceValidationPolicy, StackValidationPolicy } from "@pulumi/policy";
+import { UserError } from "../core/errors";
+import type { Rule } from "../core/findings";
+import { RULES } from "../core/rules/index";
+import type { Input } from "./resources";
+import { Review, type Violation } from "./review";
+import { levelsOf, PACK_KEYS, readSettings, type Settings } from "./settings";
+
+type Policy = ResourceValidationPolicy & StackValidationPolicy;
+
+const ENFORCEMENT = { error: "mandatory", warning: "advisory", off: "disabled" } as const;
+
+/** The SDK's second form, which its types leave out. It alone lets one violation be milder than its policy. */
+type ReportInFull = (violation: { message: string; urn?: string; enforcementLevel?: "advisory" }) => void;
+
+function reportAll(report: ReportViolation, violations: readonly Violation[]): void {
+  for (const { message, urn, mayBlock } of violations) {
+    (report as unknown as ReportInFull)({ message, urn, enforcementLevel: mayBlock ? undefined : "advisory" });
+  }
+}
+
+/** Helm renders a Release inside the provider, so the Cluster in upstream's `cluster` chart is never seen. */
+function hiddenCluster(input: Input): Violation[] {
+  if (input.kind !== "Release" || input.chart.chart !== "cluster") return [];
+  const message = `${input.subject}: Any Cluster in this chart was not checked, as a Release shows only its values.\nFix: Use helm.v4.Chart, or pipe helm template into boardwise check.`;
+  return [{ message, mayBlock: false }];
+}
+
+/** The pack's policies for one run: `settings`, then one for each rule that needs no running cluster. */
+export function policiesFor(pulumiConfig: Readonly<Record<string, unknown>>): Policy[] {
+  const review = new Review();
+  const levels = levelsOf(pulumiConfig);
+  // Pulumi hands config to each policy alone, so `settings` runs first and keeps its own for the others.
+  let packConfig = {};
+  let outcome: Settings | UserError | undefined;
+  const settingsOrMistake = (): Settings | UserError => {
+    try {
+      outcome ??= readSettings(pulumiConfig, packConfig);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      outcome = error;
+    }
+    return outcome;
+  };
+
+  const settingsPolicy: Policy = {
+    name: "settings",
+    description: "The pack has a sound topology to judge by, and can see what it must judge.",
+    enforcementLevel: "mandatory",
+    configSchema: { properties: PACK_KEYS },
+    validateResource(resource, report): void {
+      packConfig = resource.getConfig();
+      const input = review.inputOf(resource);
+      if (!input) return;
+      const settings = settingsOrMistake();
+      reportAll(report, settings instanceof UserError ? [{ message: settings.message, mayBlock: true }] : hiddenCluster(input));
+    },
+    validateStack(stack): void {
+      packConfig = stack.getConfig();
+    },
+  };
+
+  const policyOf = (rule: Rule): Policy => ({
+    name: rule.name,
+    description: rule.description,
+    enforcementLevel: ENFORCEMENT[levels[rule.name] ?? rule.severity],
+    validateResource(resource, report): void {
+      const settings = settingsOrMistake();
+      if (!(settings instanceof UserError)) reportAll(report, review.ofResource(rule, resource, settings));
+    },
+    validateStack({ resources }, report): void {
+      const settings = settingsOrMistake();
+      if (!(settings instanceof UserError)) reportAll(report, review.ofStack(rule, resources, settings));
+      else if (resources.some((resource) => review.inputOf(resource))) {
+        reportAll(report, [{ message: "Nothing was checked, as the policy `settings` has no sound topology.", mayBlock: true }]);
+      }
+    },
+  });
+  return [settingsPolicy, ...RULES.filter((rule) => rule.scope !== "live").map(policyOf)];
+}

@@ -1,0 +1,96 @@
+// Turns Pulumi resources into the inputs of a World. Type tokens are compared, as loading a provider's SDK is slow.
+import { existsSync, readFileSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import type { PolicyResource } from "@pulumi/policy";
+import { load, loadAll } from "js-yaml";
+import { isMap } from "../core/config/merge";
+import { API_VERSIONS, type Kind } from "../core/kubernetes/kinds";
+import { groupOf, type KubeObject, subjectOf } from "../core/kubernetes/objects";
+import type { ChartRelease, Origin, TalosChange } from "../core/world";
+import { readProps, UNKNOWN_TEXT } from "./props";
+
+export type Resource = Pick<PolicyResource, "type" | "name" | "urn" | "props"> & {
+  readonly opts: Pick<PolicyResource["opts"], "protect">;
+};
+
+export type Input = {
+  readonly urn: string;
+  readonly subject: string;
+  readonly origin: Origin;
+} & (
+  | { readonly kind: Kind; readonly object: KubeObject }
+  | { readonly kind: "Release"; readonly chart: ChartRelease }
+  | { readonly kind: "ConfigurationApply"; readonly talos: TalosChange }
+);
+
+const RELEASE = "kubernetes:helm.sh/v3:Release";
+const CONFIGURATION_APPLY = "talos:machine/configurationApply:ConfigurationApply";
+const MACHINE_CONFIGS = ["machineConfigurationInput", "machineConfigurationInputWo"];
+
+function textOf(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+function objectInput({ name, urn, props, opts }: Resource, apiVersion: string, kind: Kind): Input {
+  const keys = Object.keys(props).filter((key) => !["id", "status", "apiVersion", "kind"].includes(key) && !key.startsWith("__"));
+  const { known, unknown } = readProps(props, keys);
+  const isNamespaceUnknown = unknown.some((path) => path === "metadata" || path === "metadata.namespace");
+  // A resource without a name gets its logical one, and a suffix.
+  const metadata = { name, ...(isNamespaceUnknown && { namespace: UNKNOWN_TEXT }), ...(known.metadata as object) };
+  const object = { ...known, apiVersion, kind, metadata };
+  return { urn, kind, object, subject: subjectOf(object), origin: { protect: opts.protect, unknown } };
+}
+
+/** Upstream's name for a chart given as `name`, `repo/name`, `oci://host/name:tag`, an archive or a folder. */
+export function chartName(reference: string): string {
+  const manifest = join(reference, "Chart.yaml");
+  const chart = isAbsolute(reference) && existsSync(manifest) ? load(readFileSync(manifest, "utf8")) : undefined;
+  if (isMap(chart) && typeof chart.name === "string") return chart.name;
+  const last = reference.split(/[\\/]/).findLast(Boolean) ?? "";
+  return last.replace(/[:@?].*|\.tgz$/g, "").replace(/-v?\d+\.\d+.*/, "");
+}
+
+function releaseInput({ name, urn, props }: Resource): Input {
+  const { known, unknown } = readProps(props, ["name", "namespace", "chart", "values"]);
+  const chart: ChartRelease = {
+    name: textOf(known.name) ?? name,
+    namespace: textOf(known.namespace) ?? "default",
+    chart: chartName(textOf(known.chart) ?? ""),
+    values: isMap(known.values) ? known.values : {},
+  };
+  return { urn, kind: "Release", chart, subject: `Release/${chart.namespace}/${chart.name}`, origin: { unknown } };
+}
+
+function talosInput({ name, urn, props }: Resource): Input {
+  const { known, unknown } = readProps(props, ["node", "applyMode", "onDestroy", "configPatches", ...MACHINE_CONFIGS]);
+  const unread = [...unknown];
+  const documents = [...MACHINE_CONFIGS, "configPatches"].flatMap((key) =>
+    [known[key] ?? []].flat().flatMap((text) => {
+      try {
+        return loadAll(String(text)).filter(isMap);
+      } catch {
+        // The parser's message quotes the config, which holds the cluster's keys.
+        unread.push(key);
+        return [];
+      }
+    }),
+  );
+  const talos: TalosChange = {
+    subject: `ConfigurationApply/${name}`,
+    node: textOf(known.node),
+    mode: unknown.includes("applyMode") ? undefined : (textOf(known.applyMode) ?? "auto"),
+    resetOnDestroy: isMap(known.onDestroy) && known.onDestroy.reset === true,
+    documents,
+  };
+  return { urn, kind: "ConfigurationApply", talos, subject: talos.subject, origin: { unknown: unread } };
+}
+
+/** Undefined for a resource that no rule reads. Its properties, a Secret's for one, are then left untouched. */
+export function inputOf(resource: Resource): Input | undefined {
+  if (resource.type === RELEASE) return releaseInput(resource);
+  if (resource.type === CONFIGURATION_APPLY) return talosInput(resource);
+  const [, apiVersion, kind = ""] = /^kubernetes:(?:core\/)?([^:]+):(\w+)$/.exec(resource.type) ?? [];
+  if (!apiVersion || !Object.hasOwn(API_VERSIONS, kind)) return undefined;
+  const isOurs = groupOf({ apiVersion }) === groupOf({ apiVersion: API_VERSIONS[kind as Kind] });
+  return isOurs ? objectInput(resource, apiVersion, kind as Kind) : undefined;
+}

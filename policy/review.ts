@@ -1,0 +1,65 @@
+import { entryOf } from "../core/collections";
+import type { Finding, Rule } from "../core/findings";
+import { findingsOf } from "../core/rules/judge";
+import type { World } from "../core/world";
+import { type Input, inputOf, type Resource } from "./resources";
+import type { Settings } from "./settings";
+import { mindingUnknowns } from "./unknowns";
+import { worldOf } from "./world";
+
+export interface Violation {
+  readonly message: string;
+  readonly urn?: string;
+  /** Otherwise it is advisory, whatever the policy's level. */
+  readonly mayBlock: boolean;
+}
+
+function messageOf({ subject, problem, fix, waived }: Finding): string {
+  return `${subject}: ${problem}\n${waived === undefined ? `Fix: ${fix}` : `Waived: ${waived}`}`;
+}
+
+/**
+ * One run of the pack. Each resource is judged alone as it arrives, for what must block its creation. The whole stack
+ * is judged at the end, for everything else.
+ */
+export class Review {
+  /** Pulumi shows stack rules only outputs, which a preview may lack and which hold the server's defaults. */
+  readonly #inputs = new Map<string, Input | undefined>();
+  readonly #alone = new Map<Input, World>();
+  readonly #reported = new Set<string>();
+  #whole: { readonly inputs: Input[]; readonly world: World } | undefined;
+
+  inputOf(resource: Resource): Input | undefined {
+    return entryOf(this.#inputs, resource.urn, () => inputOf(resource));
+  }
+
+  ofResource(rule: Rule, resource: Resource, settings: Settings): Violation[] {
+    const input = this.inputOf(resource);
+    if (!input || rule.scope !== "resource") return [];
+    const world = entryOf(this.#alone, input, () => worldOf([input], settings, "one resource"));
+    const blocking = this.#violations(rule, [input], world, settings).filter(({ mayBlock }) => mayBlock);
+    for (const { message } of blocking) this.#reported.add(`${rule.name} ${message}`);
+    return blocking;
+  }
+
+  ofStack(rule: Rule, resources: readonly Resource[], settings: Settings): Violation[] {
+    if (!this.#whole) {
+      const inputs = resources.flatMap((resource) => this.inputOf(resource) ?? []);
+      // The engine lists resources in no fixed order.
+      inputs.sort((a, b) => (a.urn < b.urn ? -1 : 1));
+      this.#whole = { inputs, world: worldOf(inputs, settings, "whole stack") };
+    }
+    const all = this.#violations(rule, this.#whole.inputs, this.#whole.world, settings);
+    return all.filter(({ message }) => !this.#reported.has(`${rule.name} ${message}`));
+  }
+
+  #violations(rule: Rule, inputs: readonly Input[], world: World, { waivers }: Settings): Violation[] {
+    // The policy's level is Pulumi's to apply. Judging at `error` leaves lower only what is capped or waived.
+    const findings = findingsOf(mindingUnknowns(rule, inputs), world, { rules: { [rule.name]: "error" }, waivers });
+    return findings.map((finding) => ({
+      message: messageOf(finding),
+      urn: inputs.find(({ subject }) => subject === finding.subject)?.urn,
+      mayBlock: finding.severity === "error",
+    }));
+  }
+}

@@ -1,0 +1,102 @@
+// What a rule may say of a resource whose values a preview does not know yet: neither that it is safe nor that it is not.
+import type { Problem, Rule } from "../core/findings";
+import type { World } from "../core/world";
+import type { Input } from "./resources";
+
+/** Dotted paths by kind. */
+type Reads = Partial<Record<Input["kind"], readonly string[]>>;
+
+function under(prefix: string, names: string): string[] {
+  return names.split(" ").map((name) => `${prefix}.${name}`);
+}
+
+const POD_PLACEMENT = "affinity nodeSelector nodeName tolerations topologySpreadConstraints schedulerName";
+const TEMPLATE = [...under("spec.template.spec", POD_PLACEMENT), "spec.template.metadata.labels"];
+const INSTANCES: Reads = {
+  Cluster: [
+    "metadata.name",
+    "metadata.annotations.boardwise/home",
+    ...under("spec", "instances affinity topologySpreadConstraints schedulerName inheritedMetadata.labels"),
+  ],
+};
+const PODS: Reads = {
+  ...INSTANCES,
+  Pod: under("spec", POD_PLACEMENT),
+  Deployment: [...TEMPLATE, "spec.replicas"],
+  StatefulSet: [...TEMPLATE, "spec.replicas"],
+  Pooler: [...TEMPLATE, "spec.instances"],
+  Job: [...TEMPLATE, "spec.parallelism"],
+  CronJob: under("spec.jobTemplate.spec.template.spec", POD_PLACEMENT),
+};
+const CHART_PLACEMENT = ["chart", ...under("values", `replicaCount ${POD_PLACEMENT}`)];
+const BACKUP = under("spec", "plugins backup");
+
+/** The fields that each rule's verdict rests on. */
+export const READS: Readonly<Record<string, Reads>> = {
+  schedulable: PODS,
+  "survives-board-loss": INSTANCES,
+  "distinct-nodes": INSTANCES,
+  "home-majority": INSTANCES,
+  "selector-scope": INSTANCES,
+  "groups-separate": PODS,
+  drainable: { Cluster: under("spec", "instances affinity enablePDB nodeMaintenanceWindow") },
+  "valid-cluster": { Cluster: ["metadata.name", "metadata.namespace", "spec"] },
+  "talos-no-reboot": { ConfigurationApply: ["applyMode", "onDestroy.reset"] },
+  "talos-labels": {
+    ConfigurationApply: ["configPatches", "machineConfigurationInput", "machineConfigurationInputWo"],
+  },
+  "archive-reuse": { Cluster: [...BACKUP, "metadata.name", "spec.bootstrap.recovery.source", "spec.externalClusters"] },
+  "isolated-primary": {
+    Cluster: under("spec", "instances smartShutdownTimeout failoverDelay livenessProbeTimeout probes primaryLease"),
+  },
+  "data-protected": {},
+  "backup-configured": { Cluster: BACKUP },
+  "backup-schedule": { ScheduledBackup: ["spec"] },
+  "backup-region": { ObjectStore: under("spec.configuration", "endpointURL s3Credentials.region") },
+  "failover-path": { Release: CHART_PLACEMENT },
+  "service-reachable": { Cluster: ["spec.managed.services"], IPAddressPool: ["spec"], L2Advertisement: ["spec"] },
+};
+
+/** Rules that judge each field by itself, so that what they find in known fields stands. */
+const FIELD_BY_FIELD = ["valid-cluster", "talos-no-reboot", "talos-labels"];
+const FAILOVER_CHARTS = ["", "cloudnative-pg", "plugin-barman-cloud"];
+
+function overlap(one: string, other: string): boolean {
+  return `${one}.`.startsWith(`${other}.`) || `${other}.`.startsWith(`${one}.`);
+}
+
+function unknownTo(rule: Rule, input: Input, world: World): string[] {
+  if (input.kind === "Release" && !FAILOVER_CHARTS.includes(input.chart.chart)) return [];
+  if (rule.name === "groups-separate" && !world.topology.groups.some(({ apartFrom }) => apartFrom.length)) return [];
+  const reads = READS[rule.name]?.[input.kind] ?? [];
+  return input.origin.unknown?.filter((path) => reads.some((read) => overlap(path, read))) ?? [];
+}
+
+function notChecked(rule: Rule, subject: string, paths: readonly string[]): Problem {
+  const problem = `It was not checked: ${paths.join(", ")} cannot be read in this preview.`;
+  // Pulumi runs a resource rule again before it creates the resource, but a stack rule only after everything.
+  if (rule.scope !== "resource") {
+    return { subject, problem, fix: "Use a plain value, or create what it comes from first, with --target." };
+  }
+  return { subject, problem, fix: "Use a plain value, or run up with this pack, which checks it first.", atMost: "warning" };
+}
+
+/** The rule, with its verdicts on what is unknown replaced by a note that it was not checked. */
+export function mindingUnknowns(rule: Rule, inputs: readonly Input[]): Rule {
+  const check = (world: World): Problem[] => {
+    const unknown = new Map<string, string[]>();
+    for (const input of inputs) {
+      const paths = unknownTo(rule, input, world);
+      if (paths.length > 0) unknown.set(input.subject, paths);
+    }
+    const stands = ({ subject, field }: Problem): boolean => {
+      const paths = unknown.get(subject);
+      if (!paths) return true;
+      return FIELD_BY_FIELD.includes(rule.name) && !(field && paths.some((path) => overlap(path, field.join("."))));
+    };
+    // One object's unknown, such as a pool's addresses, can make a stack rule find fault with another.
+    const found = rule.scope === "stack" && unknown.size > 0 ? [] : rule.check(world).filter(stands);
+    return [...found, ...[...unknown].map(([subject, paths]) => notChecked(rule, subject, paths))];
+  };
+  return { ...rule, check };
+}
