@@ -43,6 +43,14 @@ export function policiesFor(pulumiConfig: Readonly<Record<string, unknown>>): Po
     return outcome;
   };
 
+  let isMistakeReported = false;
+  const mistakeFor = (inputs: readonly (Input | undefined)[]): Violation[] => {
+    const settings = settingsOrMistake();
+    if (!(settings instanceof UserError) || !inputs.some(Boolean)) return [];
+    isMistakeReported = true;
+    return [{ message: settings.message, mayBlock: true }];
+  };
+
   const settingsPolicy: Policy = {
     name: "settings",
     description: "The pack has a sound topology to judge by, and can see what it must judge.",
@@ -51,9 +59,7 @@ export function policiesFor(pulumiConfig: Readonly<Record<string, unknown>>): Po
     validateResource(resource, report): void {
       packConfig = resource.getConfig();
       const input = review.inputOf(resource);
-      if (!input) return;
-      const settings = settingsOrMistake();
-      reportAll(report, settings instanceof UserError ? [{ message: settings.message, mayBlock: true }] : hiddenCluster(input));
+      if (input) reportAll(report, [...mistakeFor([input]), ...hiddenCluster(input)]);
     },
     validateStack(stack): void {
       packConfig = stack.getConfig();
@@ -71,9 +77,8 @@ export function policiesFor(pulumiConfig: Readonly<Record<string, unknown>>): Po
     validateStack({ resources }, report): void {
       const settings = settingsOrMistake();
       if (!(settings instanceof UserError)) reportAll(report, review.ofStack(rule, resources, settings));
-      else if (resources.some((resource) => review.inputOf(resource))) {
-        reportAll(report, [{ message: "Nothing was checked, as the policy `settings` has no sound topology.", mayBlock: true }]);
-      }
+      // With the `settings` policy disabled, silence would look like a pass.
+      else if (!isMistakeReported) reportAll(report, mistakeFor(resources.map((one) => review.inputOf(one))));
     },
   });
   return [settingsPolicy, ...RULES.filter((rule) => rule.scope !== "live").map(policyOf)];

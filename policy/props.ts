@@ -31,7 +31,9 @@ export function readProps(props: Record<string, unknown>, keys: readonly string[
   const copy = (value: unknown, path: string): unknown => {
     if (typeof value !== "object" || value === null) return value;
     const names = Object.keys(value);
-    return Array.isArray(value) ? names.map((index) => read(value, index, `${path}.${index}`)) : pick(value, names, `${path}.`);
+    return Array.isArray(value)
+      ? names.map((index) => read(value, index, `${path}.${index}`))
+      : pick(value, names, `${path}.`);
   };
   return { known: pick(props, keys, ""), unknown };
 }

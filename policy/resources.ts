@@ -32,7 +32,9 @@ function textOf(value: unknown): string | undefined {
 }
 
 function objectInput({ name, urn, props, opts }: Resource, apiVersion: string, kind: Kind): Input {
-  const keys = Object.keys(props).filter((key) => !["id", "status", "apiVersion", "kind"].includes(key) && !key.startsWith("__"));
+  const keys = Object.keys(props).filter(
+    (key) => !["id", "status", "apiVersion", "kind"].includes(key) && !key.startsWith("__"),
+  );
   const { known, unknown } = readProps(props, keys);
   const isNamespaceUnknown = unknown.some((path) => path === "metadata" || path === "metadata.namespace");
   // A resource without a name gets its logical one, and a suffix.

@@ -78,7 +78,12 @@ function notChecked(rule: Rule, subject: string, paths: readonly string[]): Prob
   if (rule.scope !== "resource") {
     return { subject, problem, fix: "Use a plain value, or create what it comes from first, with --target." };
   }
-  return { subject, problem, fix: "Use a plain value, or run up with this pack, which checks it first.", atMost: "warning" };
+  return {
+    subject,
+    problem,
+    fix: "Use a plain value, or run up with this pack, which checks it first.",
+    atMost: "warning",
+  };
 }
 
 /** The rule, with its verdicts on what is unknown replaced by a note that it was not checked. */

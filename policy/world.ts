@@ -20,7 +20,10 @@ export function worldOf(inputs: readonly Input[], settings: Settings, extent: "o
     charts: inputs.flatMap((input) => ("chart" in input ? [input.chart] : [])),
     talos: inputs.flatMap((input) => ("talos" in input ? [input.talos] : [])),
     origins: new Map(
-      inputs.map((input) => ["object" in input ? input.object : "chart" in input ? input.chart : input.talos, input.origin]),
+      inputs.map((input) => [
+        "object" in input ? input.object : "chart" in input ? input.chart : input.talos,
+        input.origin,
+      ]),
     ),
     operatorVersion,
     detectSeconds,

@@ -44,7 +44,9 @@ function methodAdvice({ spec }: ScheduledBackup, cluster: Cluster | undefined): 
         fix: `Set pluginConfiguration.name, such as ${BARMAN_PLUGIN}.`,
       };
     }
-    if (cluster?.spec?.plugins?.some(({ name, enabled }) => name === spec.pluginConfiguration?.name && enabled !== false)) {
+    if (
+      cluster?.spec?.plugins?.some(({ name, enabled }) => name === spec.pluginConfiguration?.name && enabled !== false)
+    ) {
       return undefined;
     }
   } else if (cluster && backupMethodsOf(cluster).includes(method)) return undefined;

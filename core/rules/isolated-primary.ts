@@ -26,7 +26,8 @@ function adviceFor(spec: ClusterSpec, operator: OperatorTraits, { stopsBy, promo
     };
   }
   const smart = spec.smartShutdownTimeout ?? operator.smartShutdownTimeout;
-  const isSmartToBlame = spec.probes?.liveness?.terminationGracePeriodSeconds === undefined && stopsBy - smart < promotedFrom;
+  const isSmartToBlame =
+    spec.probes?.liveness?.terminationGracePeriodSeconds === undefined && stopsBy - smart < promotedFrom;
   if (isSmartToBlame) {
     return {
       problem: `${race} Open connections can commit for ${smart} s after it starts to stop.`,
