@@ -1,5 +1,11 @@
+/** A `Map` or a `WeakMap`. */
+interface Store<K, V> {
+  get(key: K): V | undefined;
+  set(key: K, value: V): unknown;
+}
+
 /** The value under `key`, which `create` makes on first use. */
-export function entryOf<K, V>(map: Map<K, V>, key: K, create: () => V): V {
+export function entryOf<K, V>(map: Store<K, V>, key: K, create: () => NoInfer<V>): V {
   let value = map.get(key);
   if (value === undefined) {
     value = create();

@@ -73,7 +73,10 @@ export function antiAffinityFilters(pod: Pod, around: Surroundings): Filter[] {
 }
 
 /** Whether a spread takes the node, and the pods on it, into account. */
-export function spreadIncludes(spread: TopologySpreadConstraint, pod: Pod): (node: Node) => boolean {
+export function spreadIncludes(
+  spread: Pick<TopologySpreadConstraint, "nodeAffinityPolicy" | "nodeTaintsPolicy">,
+  pod: Pod,
+): (node: Node) => boolean {
   const keys = hardSpreads(pod).map(({ topologyKey }) => topologyKey);
   return (node: Node): boolean =>
     keys.every((key) => domainOf(node, key) !== undefined) &&

@@ -1,0 +1,62 @@
+// The nodes on which layouts are worked out: the world's, with passing trouble over and autoscalers at work.
+import type { Node } from "kubernetes-types/core/v1";
+import { entryOf, groupBy } from "../../collections";
+import { HOSTNAME_LABEL } from "../../kubernetes/labels";
+import { nameOf } from "../../kubernetes/objects";
+import { labelsOf } from "../../kubernetes/selectors";
+import { declaredNodes } from "../../stack/nodes";
+import { perWorld, type World } from "../../world";
+import { boardOfNode } from "../live-nodes";
+
+/** Stands for the board of a node that the topology does not list and no label places. */
+export const NO_BOARD = "(no board)";
+
+const MOST_STAND_INS = 1000;
+const PASSING_TAINT =
+  /^(node\.kubernetes\.io\/|node\.cloudprovider\.kubernetes\.io\/|karpenter\.sh\/disrupt|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$)/;
+
+export function boardOf(world: World, node: Node): string {
+  return boardOfNode(world, nameOf(node)) ?? labelsOf(node)[world.topology.label] ?? NO_BOARD;
+}
+
+function recovered(node: Node): Node {
+  const { unschedulable, taints } = node.spec ?? {};
+  if (!unschedulable && !taints?.some(({ key }) => PASSING_TAINT.test(key))) return node;
+  return { ...node, spec: { taints: taints?.filter(({ key }) => !PASSING_TAINT.test(key)) } };
+}
+
+/** Without cordons, and without the taints that mark a node as down, under pressure or on its way out. */
+export const healthyNodes = perWorld((world): readonly Node[] => world.nodes.map(recovered));
+
+function copyOf(node: Node, serial: number): Node {
+  const name = `${nameOf(node)}-like-${serial}`;
+  return { ...node, metadata: { name, labels: { ...labelsOf(node), [HOSTNAME_LABEL]: name } } };
+}
+
+/** An autoscaler adds nodes like those that a board has, or fills a board that has none. */
+function standIns(world: World, pods: number): Node[] {
+  const autoscaled = world.topology.boards.filter((board) => !board.nodes);
+  if (autoscaled.length === 0) return [];
+  const byBoard = groupBy(healthyNodes(world), (node) => boardOf(world, node));
+  return autoscaled.flatMap((board) => {
+    const nodes = byBoard.get(board.name);
+    if (!nodes) return declaredNodes({ ...world.topology, boards: [board] }, pods);
+    const pools = groupBy(nodes, (node) =>
+      JSON.stringify([{ ...labelsOf(node), [HOSTNAME_LABEL]: "" }, node.spec?.taints]),
+    );
+    return [...pools.values()].flatMap((pool) =>
+      pool
+        .slice(0, 1)
+        .flatMap((node) => Array.from({ length: pods - pool.length }, (_, index) => copyOf(node, index + 1))),
+    );
+  });
+}
+
+const nodesByCount = perWorld(() => new Map<number, readonly Node[]>());
+
+/** The healthy nodes, with enough on each autoscaled board to give every one of `pods` its own. */
+export function nodesFor(world: World, pods: number): readonly Node[] {
+  return entryOf(nodesByCount(world), pods, () =>
+    healthyNodes(world).concat(standIns(world, Math.min(pods, MOST_STAND_INS))),
+  );
+}

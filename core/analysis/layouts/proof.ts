@@ -1,0 +1,154 @@
+// A Cluster's layouts, under each release of the operator and each kind of storage that it may meet.
+import type { Pod } from "kubernetes-types/core/v1";
+import { countBy, entryOf, unique } from "../../collections";
+import { labelsOf } from "../../kubernetes/selectors";
+import { type Cluster, HOME_ANNOTATION, INSTANCE_ROLE_LABEL } from "../../postgres/api";
+import { instancePod, instancesOf, jobPod } from "../../postgres/pods";
+import { type OperatorTraits, operatorsFor } from "../../postgres/versions";
+import { homeOf, majorityBoard } from "../../stack/nodes";
+import { perWorld, type World } from "../../world";
+import { type Posed, pose } from "./problem";
+import { treatsJobApart } from "./rules";
+import { type Outcome, type Outcomes, type Reach, searchDrains, searchInstalls } from "./search";
+import type { BoardSeats, Space } from "./space";
+import { storageLimitsOf } from "./storage";
+
+interface Scenario {
+  readonly operator: OperatorTraits;
+  readonly reach: Reach;
+}
+
+/** One layout, standing for those that differ from it only by swapping like boards. */
+export interface Found {
+  readonly example: Outcome;
+  readonly boards: ReadonlyMap<BoardSeats, number>;
+  readonly pending: number;
+  readonly sharesNode: boolean;
+  /** What it takes, if it does not happen in every scenario. */
+  readonly only?: string;
+}
+
+export interface Layouts {
+  readonly space: Space;
+  readonly installs: readonly Found[];
+  /** These include the installs, as there may be no drain at all. */
+  readonly afterDrains: readonly Found[];
+  /** Every outcome after drains, down to which pods share which kind of node. */
+  readonly outcomes: readonly Outcome[];
+  readonly exhaustive: boolean;
+}
+
+export interface Proof extends Posed {
+  readonly layouts: Layouts;
+  readonly home?: string;
+}
+
+const STORAGE_WORDS: Readonly<Record<Reach, string>> = {
+  node: "node-local storage",
+  board: "zonal storage",
+  anywhere: "storage that follows its pod",
+};
+
+function describeScenarios(some: ReadonlySet<Scenario>, all: readonly Scenario[]): string | undefined {
+  if (some.size === all.length) return undefined;
+  const words = [...some].map(({ operator, reach }) => {
+    const holdsFor = (test: (other: Scenario) => boolean): boolean =>
+      all.filter(test).every((other) => some.has(other));
+    if (holdsFor((other) => other.reach === reach)) return STORAGE_WORDS[reach];
+    const release = `operator ${operator.version}`;
+    return holdsFor((other) => other.operator === operator) ? release : `${release} and ${STORAGE_WORDS[reach]}`;
+  });
+  return unique(words).join(", or ");
+}
+
+function summarise(space: Space, results: ReadonlyMap<Scenario, Outcomes>): Found[] {
+  const byShape = new Map<string, { found: Found; scenarios: Set<Scenario> }>();
+  const entries = new Map<Outcome, Set<Scenario>>();
+  const scenariosOf = (example: Outcome): Set<Scenario> => {
+    const { seats } = example;
+    const boards = countBy(seats, (seat) => seat.board);
+    const found = {
+      example,
+      boards,
+      pending: space.pods - seats.length,
+      sharesNode: new Set(seats).size < seats.length,
+    };
+    const shape = `${found.sharesNode} ${Array.from(boards, ([{ family }, pods]) => `${family}x${pods}`).sort()}`;
+    return entryOf(byShape, shape, () => ({ found, scenarios: new Set<Scenario>() })).scenarios;
+  };
+  for (const [scenario, { outcomes }] of results) {
+    for (const outcome of outcomes) entryOf(entries, outcome, () => scenariosOf(outcome)).add(scenario);
+  }
+  const all = [...results.keys()];
+  return Array.from(byShape.values(), ({ found, scenarios }) => ({
+    ...found,
+    only: describeScenarios(scenarios, all),
+  }));
+}
+
+function search(space: Space, scenarios: readonly Scenario[]): Layouts {
+  const jobsMatter = space.rules.some(treatsJobApart);
+  // Where pods only keep apart, the order in which they arrive is of no account, so drains add nothing.
+  const drainsMatter = jobsMatter || space.rules.some(({ kind }) => kind !== "apart");
+  const searches = new Map<string, Outcomes>();
+  const installs = new Map<Scenario, Outcomes>();
+  const afterDrains = new Map<Scenario, Outcomes>();
+  for (const scenario of scenarios) {
+    const { operator, reach } = scenario;
+    const afterJob = jobsMatter && operator.bootstrapsWithJobs ? reach : undefined;
+    const installed = entryOf(searches, `${afterJob}`, () => searchInstalls(space, afterJob));
+    const drained = (): Outcomes => (drainsMatter ? searchDrains(space, installed, reach) : installed);
+    installs.set(scenario, installed);
+    afterDrains.set(scenario, entryOf(searches, `${afterJob} ${reach}`, drained));
+  }
+  const found = summarise(space, installs);
+  return {
+    space,
+    installs: found,
+    afterDrains: drainsMatter ? summarise(space, afterDrains) : found,
+    outcomes: unique(afterDrains.values()).flatMap(({ outcomes }) => outcomes),
+    exhaustive: [...searches.values()].every(({ exhaustive }) => exhaustive),
+  };
+}
+
+const searched = perWorld(() => new Map<Space, Map<string, Layouts>>());
+
+/** Searches once for all the sets of pods that share a space and a kind of storage. */
+export function layoutsIn(world: World, space: Space, reaches: readonly Reach[]): Layouts {
+  const byStorage = entryOf(searched(world), space, () => new Map<string, Layouts>());
+  return entryOf(byStorage, reaches.join(), () => {
+    const operators = operatorsFor(world.operatorVersion);
+    return search(
+      space,
+      operators.flatMap((operator) => reaches.map((reach) => ({ operator, reach }))),
+    );
+  });
+}
+
+/** An instance once it runs and the operator has given it a role. */
+export function runningInstance(cluster: Cluster, role: "primary" | "replica"): Pod {
+  const pod = instancePod(cluster, role === "primary" ? 1 : 2);
+  return { ...pod, metadata: { ...pod.metadata, labels: { ...labelsOf(pod), [INSTANCE_ROLE_LABEL]: role, role } } };
+}
+
+const hasMajorityBoard = perWorld((world) => majorityBoard(world.topology) !== undefined);
+const proofs = perWorld(() => new Map<Cluster, Proof>());
+
+export function proofOf(world: World, cluster: Cluster): Proof {
+  return entryOf(proofs(world), cluster, () => {
+    // Among equal boards, a Cluster that names no home has none.
+    const hasHome = hasMajorityBoard(world) || cluster.metadata?.annotations?.[HOME_ANNOTATION] !== undefined;
+    const home = hasHome ? homeOf(world.topology, cluster) : undefined;
+    const { reaches, topologies } = storageLimitsOf(world, cluster);
+    const posed = pose(world, {
+      asks: "layout",
+      pods: instancesOf(cluster),
+      pod: instancePod(cluster, 2),
+      job: jobPod(cluster, 2),
+      running: [runningInstance(cluster, "primary"), runningInstance(cluster, "replica")],
+      volumeTopologies: topologies,
+      home,
+    });
+    return { ...posed, home, layouts: layoutsIn(world, posed.space, reaches) };
+  });
+}

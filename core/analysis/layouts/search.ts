@@ -1,0 +1,132 @@
+// Every way in which a set of pods can end up, one for each class of symmetry.
+import { countBy, entryOf, unique } from "../../collections";
+import { type Obstacle, Occupancy } from "./occupancy";
+import type { BoardSeats, Seat, Space } from "./space";
+
+/** A search stops after this many steps. Trying one more pod beside n others costs n + 1. */
+export const SEARCH_LIMIT = 3_000_000;
+
+/** How far a pod can move from the node for which its volume was made. */
+export type Reach = "node" | "board" | "anywhere";
+
+export interface Stuck {
+  /** The place of the pod that stays Pending in the order of creation, from 0. */
+  readonly index: number;
+  readonly obstacles: readonly Obstacle[];
+  /** Where its volume was made, if that is what holds it. */
+  readonly volumeAt?: Seat;
+}
+
+export interface Outcome {
+  /** In the order of creation. */
+  readonly seats: readonly Seat[];
+  readonly stuck?: Stuck;
+}
+
+export interface Outcomes {
+  readonly outcomes: readonly Outcome[];
+  readonly exhaustive: boolean;
+}
+
+/** Equal for two placements exactly if swapping like nodes and like boards turns one into the other. */
+function shapeOf(seats: readonly Seat[]): string {
+  const boards = new Map<BoardSeats, string[]>();
+  for (const [seat, pods] of countBy(seats, (each) => each))
+    entryOf(boards, seat.board, () => []).push(`${seat.kind}x${pods}`);
+  return Array.from(boards, ([board, nodes]) => `${board.family}:${nodes.sort()}`)
+    .sort()
+    .join(" ");
+}
+
+/** A depth-first walk, so that even one cut short has met whole layouts. */
+class Walk {
+  readonly #seen = new Set<string>();
+  readonly #open: (readonly Seat[])[] = [];
+  readonly #outcomes: Outcome[] = [];
+  #steps = 0;
+
+  isNew(seats: readonly Seat[], role = ""): boolean {
+    this.#steps += seats.length + 1;
+    const before = this.#seen.size;
+    return this.#seen.add(role + shapeOf(seats)).size > before;
+  }
+
+  visit(seats: readonly Seat[]): void {
+    if (this.isNew(seats)) this.#open.push(seats);
+  }
+
+  end(outcome: Outcome): void {
+    if (!outcome.stuck || this.isNew(outcome.seats, "stuck")) this.#outcomes.push(outcome);
+  }
+
+  run(expand: (seats: readonly Seat[]) => void): Outcomes {
+    for (let seats = this.#open.pop(); seats; seats = this.#open.pop()) {
+      if (this.#steps > SEARCH_LIMIT) return { outcomes: this.#outcomes, exhaustive: false };
+      expand(seats);
+    }
+    return { outcomes: this.#outcomes, exhaustive: true };
+  }
+}
+
+function withinReach(occupancy: Occupancy, reach: Reach, volumeAt: Seat): Seat[] {
+  return reach === "node" ? [volumeAt] : occupancy.choices(reach === "board" ? volumeAt.board : undefined);
+}
+
+/** Undefined if one of the seats is open. */
+function obstaclesOn(seats: readonly Seat[], test: (seat: Seat) => Obstacle | undefined): Obstacle[] | undefined {
+  const obstacles = seats.map(test);
+  return obstacles.every((obstacle) => obstacle !== undefined) ? unique(obstacles) : undefined;
+}
+
+/**
+ * Pods are created one at a time, and none after one that stays Pending.
+ * @param afterJob Set where a Job goes before each pod: how far the pod can then be from where the Job ran.
+ */
+export function searchInstalls(space: Space, afterJob?: Reach): Outcomes {
+  const walk = new Walk();
+  walk.visit([]);
+  return walk.run((seats) => {
+    if (seats.length >= space.pods) return walk.end({ seats });
+    const occupancy = new Occupancy(space, seats);
+    const choices = occupancy.choices();
+    const place = (among: readonly Seat[], volumeAt?: Seat): void => {
+      const obstacles = obstaclesOn(among, (seat) => occupancy.obstacle(seat, "pod"));
+      if (obstacles) walk.end({ seats, stuck: { index: seats.length, obstacles, volumeAt } });
+      for (const seat of among) if (!occupancy.obstacle(seat, "pod")) walk.visit([...seats, seat]);
+    };
+    if (!afterJob) return place(choices);
+    const obstacles = obstaclesOn(choices, (seat) => occupancy.obstacle(seat, "job"));
+    if (obstacles) return walk.end({ seats, stuck: { index: seats.length, obstacles } });
+    if (afterJob === "anywhere") return place(choices);
+    for (const seat of choices)
+      if (!occupancy.obstacle(seat, "job")) place(withinReach(occupancy, afterJob, seat), seat);
+  });
+}
+
+/**
+ * Any nodes may be cordoned, and the budgets let one pod be evicted at a time. It stays Pending only if it finds no
+ * node once all are back.
+ */
+export function searchDrains(space: Space, installs: Outcomes, reach: Reach): Outcomes {
+  const walk = new Walk();
+  for (const outcome of installs.outcomes.toReversed()) {
+    if (outcome.stuck) walk.end(outcome);
+    else walk.visit(outcome.seats);
+  }
+  const { outcomes, exhaustive } = walk.run((seats) => {
+    walk.end({ seats });
+    for (const [index, from] of seats.entries()) {
+      if (seats.lastIndexOf(from) !== index) continue;
+      const others = seats.toSpliced(index, 1);
+      if (!walk.isNew(others, "evicted") && reach === "anywhere") continue;
+      const occupancy = new Occupancy(space, others);
+      const among = withinReach(occupancy, reach, from);
+      const obstacles = obstaclesOn(among, (seat) => occupancy.obstacle(seat, "pod"));
+      if (obstacles)
+        walk.end({ seats: others, stuck: { index, obstacles, volumeAt: reach === "anywhere" ? undefined : from } });
+      for (const seat of among)
+        if (seat !== from && !occupancy.obstacle(seat, "pod", true)) walk.visit(seats.with(index, seat));
+    }
+  });
+  return { outcomes, exhaustive: exhaustive && installs.exhaustive };
+}
