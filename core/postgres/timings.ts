@@ -1,6 +1,7 @@
 // The clocks of a failover. Two race: a cut-off primary stopping itself, and a replica being promoted in its place.
 import type { Toleration } from "kubernetes-types/core/v1";
 import type { ClusterSpec } from "./api";
+import { traitsOf } from "./versions";
 
 /** The controller manager's `node-monitor-grace-period`, since Kubernetes 1.32. */
 export const DEFAULT_DETECT_SECONDS = 50;
@@ -37,7 +38,7 @@ export interface Pace {
 }
 
 function fencesByLease(operatorVersion: string): boolean {
-  return !operatorVersion.startsWith("1.30.");
+  return traitsOf(operatorVersion).isolatesBy === "lease";
 }
 
 /** Why a value of `failover.detectSeconds` is refused, if it is. */
@@ -62,7 +63,7 @@ function fenceByProbe(detectSeconds: number): FailoverTimings["spec"] {
   const promotion =
     earliestDetection(Math.min(detectSeconds, DEFAULT_DETECT_SECONDS)) + primaryLease.leaseDurationSeconds;
   const probing = promotion - API_CHECK_SECONDS - DEFAULT_PEER_CHECK_SECONDS - SHUTDOWN_SECONDS;
-  const failureThreshold = Math.floor(probing / periodSeconds);
+  const failureThreshold = Math.ceil(probing / periodSeconds) - 1;
   return {
     primaryLease,
     probes: { liveness: { periodSeconds, failureThreshold, terminationGracePeriodSeconds: SHUTDOWN_SECONDS } },
@@ -101,16 +102,18 @@ export interface Fencing {
   readonly promotedFrom: number;
 }
 
-function probeStopsBy(spec: ClusterSpec): number {
+function probeStopsBy(spec: ClusterSpec, operatorVersion: string): number {
   const liveness = spec.probes?.liveness;
   const period = liveness?.periodSeconds || DEFAULT_LIVENESS.periodSeconds;
   const failures =
     liveness?.failureThreshold ||
     (spec.livenessProbeTimeout ? Math.ceil(spec.livenessProbeTimeout / period) : DEFAULT_LIVENESS.failureThreshold);
-  const smart = spec.smartShutdownTimeout ?? 180;
+  const smart = spec.smartShutdownTimeout ?? traitsOf(operatorVersion).smartShutdownTimeout;
   // The operator skips a smart shutdown that would use up `stopDelay`.
-  const shutdown = liveness?.terminationGracePeriodSeconds ?? (smart < (spec.stopDelay || 1800) ? smart : 0);
-  return period * failures + API_CHECK_SECONDS + shutdown;
+  const shutdown = Math.max(smart < (spec.stopDelay || 1800) ? smart : 0, SHUTDOWN_SECONDS);
+  return (
+    period * failures + API_CHECK_SECONDS + Math.min(shutdown, liveness?.terminationGracePeriodSeconds ?? Infinity)
+  );
 }
 
 export function fencing(spec: ClusterSpec, { operatorVersion, detectSeconds }: Pace): Fencing {
@@ -120,7 +123,7 @@ export function fencing(spec: ClusterSpec, { operatorVersion, detectSeconds }: P
   // 1.31 promises that the lease alone keeps primaries apart, whatever starts the failover, and is held to that.
   const [noticesBy, failsOverFrom] = fencesByLease(operatorVersion)
     ? [lease.renewDeadlineSeconds + lease.retryPeriodSeconds, 0]
-    : [probeStopsBy(spec), earliestDetection(detectSeconds) + (spec.failoverDelay ?? 0)];
+    : [probeStopsBy(spec, operatorVersion), earliestDetection(detectSeconds) + (spec.failoverDelay ?? 0)];
   return {
     stopsBy: check?.enabled === false ? Infinity : noticesBy + peerCheck,
     promotedFrom: failsOverFrom + lease.leaseDurationSeconds,
