@@ -13,6 +13,8 @@ import { type Document, parseYaml } from "./documents/parse";
 
 export interface StackFile {
   readonly file: string;
+  /** The settings as written, by key without the prefix. */
+  readonly config: Readonly<Record<string, unknown>>;
   readonly stack: Stack;
   /** Where a setting such as `["clusters", "pg"]` stands. */
   readonly locate: (setting: FieldPath) => Source;
@@ -88,7 +90,7 @@ async function readProject(stackFile: string): Promise<{ name: unknown; defaults
 function located({ mistakes }: ConfigError, locate: StackFile["locate"]): UserError {
   const lines = mistakes
     .map((mistake) => ({ ...mistake, ...locate(mistake.path.filter((step) => typeof step !== "symbol")) }))
-    .sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line)
+    .sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line)
     .map(({ file, line, path, message }) => `${file}:${line}: ${formatPath(path)}: ${message}`);
   return new UserError(lines.join("\n"));
 }
@@ -113,7 +115,7 @@ export async function readStackFile(named?: string): Promise<StackFile> {
   try {
     const encrypted = Object.keys(CONFIG_SCHEMAS).flatMap((key) => encryptedIn(config[key], [key]));
     if (encrypted.length > 0) throw new ConfigError(encrypted);
-    return { file, stack: parseStack(config), locate };
+    return { file, config, stack: parseStack(config), locate };
   } catch (error) {
     throw error instanceof ConfigError ? located(error, locate) : error;
   }
