@@ -28,6 +28,11 @@ export function ignoring(...statuses: number[]): (error: unknown) => undefined {
   };
 }
 
+/** The path of a core object, such as `/api/v1/namespaces/postgres/pods/pg-1`, or without a name, its collection. */
+export function corePath(resource: string, { namespace, name }: ObjectMeta = {}): string {
+  return `/api/v1/${namespace ? `namespaces/${namespace}/` : ""}${resource}${name ? `/${name}` : ""}`;
+}
+
 interface Identified {
   readonly metadata?: ObjectMeta;
 }
@@ -67,6 +72,12 @@ export class Api {
 
   async delete(path: string, options?: object): Promise<void> {
     await this.call("DELETE", path, options);
+  }
+
+  /** Throws until the server is ready. */
+  async isReady(): Promise<true> {
+    await text(await this.send("GET", "/readyz", { signal: AbortSignal.timeout(requestTimeoutMs) }));
+    return true;
   }
 
   /** Calls back with the whole collection, now and after each change, and carries on through outages. */

@@ -58,8 +58,8 @@ export function spawnLogged(command: string, args: readonly string[], logFile: s
   return child;
 }
 
-export async function kill(child: ChildProcess): Promise<void> {
-  child.kill("SIGKILL");
+export async function kill(child: ChildProcess, signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
+  child.kill(signal);
   await exitCode(child);
 }
 

@@ -22,3 +22,5 @@ export function operatorProgram(build: string): string {
 export function operatorManifest(build: string): string {
   return join(cacheFolder, `cloudnative-pg-${build}.yaml`);
 }
+
+export const goArch = process.arch === "x64" ? "amd64" : process.arch;

@@ -28,7 +28,7 @@ const condaStep: Step = {
   builder: "micromamba",
   minutes: 1,
   recipe: [...condaPackages, barman],
-  async install() {
+  async install(): Promise<void> {
     // An interrupted environment cannot be trusted; its downloads stay in micromamba's own cache.
     rmSync(condaFolder, { recursive: true, force: true });
     const source = ["--override-channels", "--channel", "conda-forge"];
@@ -62,7 +62,7 @@ function goStep(name: string, minutes: number, module: GoModule, programs: Recor
     builder: "go",
     minutes,
     recipe: [readFileSync(join(module.folder, module.modFile), "utf8"), ...Object.values(programs), link],
-    async install() {
+    async install(): Promise<void> {
       for (const [file, source] of Object.entries(programs)) {
         await go(module, "build", [`-ldflags=-s -w ${link}`, "-o", file, source]);
       }
@@ -77,7 +77,7 @@ function operatorStep(build: string): Step {
   });
   return {
     ...step,
-    async install() {
+    async install(): Promise<void> {
       await step.install();
       writeFileSync(operatorManifest(build), manifestForChart(await go(module, "run", ["./manifest", build])));
     },

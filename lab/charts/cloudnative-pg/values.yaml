@@ -1,0 +1,6 @@
+replicaCount: 1
+image: { repository: ghcr.io/cloudnative-pg/cloudnative-pg, tag: "" }
+config: { data: {} }
+additionalArgs: []
+resources: {}
+updateStrategy: {}

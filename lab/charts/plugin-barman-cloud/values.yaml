@@ -1,0 +1,5 @@
+replicaCount: 1
+image: { tag: "" }
+sidecarImage: { tag: "" }
+additionalArgs: []
+resources: {}

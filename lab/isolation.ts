@@ -1,0 +1,66 @@
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { type LabFolders, makeFolder } from "./folders";
+import { exitCode, run } from "./processes";
+import { binFolder, cacheFolder, condaFolder } from "./tools/cache";
+import { systemPath } from "./tools/machine";
+import { wireSwitches } from "./wiring";
+
+const folderVariable = "BOARDWISE_LAB";
+
+/** Whatever could point a tool in the lab at the user's own cluster, backend, keys or proxy. */
+const outsideSettings =
+  /^(KUBE|TALOS|PULUMI_|HELM_|PG|AWS_|ETCD|GARAGE_|XDG_(CONFIG|DATA)_HOME$)|^(https?|all)_proxy$/i;
+
+/** The command line that runs TypeScript, from any working directory. */
+export const nodeWithTsx = [process.execPath, "--import", pathToFileURL(require.resolve("tsx")).href];
+
+/** Only the process that `isolate` started is the child of its namespace's first process. */
+export function isIsolated(): boolean {
+  return process.env[folderVariable] !== undefined && process.ppid === 1;
+}
+
+export interface Isolated {
+  readonly child: ChildProcess;
+  /** The exit code, and where the logs are kept if it is not 0. */
+  readonly ended: Promise<{ readonly code: number; readonly logs: string }>;
+}
+
+/**
+ * Runs a command as root of new user, network, mount and process namespaces. The network has no route out, and the
+ * kernel ends every process in them when the command ends, or this process does.
+ */
+export function isolate(command: readonly string[], stdio: StdioOptions): Isolated {
+  const folder = mkdtempSync(join(tmpdir(), "boardwise-lab-"));
+  const env = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !outsideSettings.test(name))),
+    [folderVariable]: folder,
+    HOME: join(folder, "state", "home"),
+    XDG_CACHE_HOME: dirname(cacheFolder),
+    PATH: [binFolder, join(condaFolder, "bin"), dirname(process.execPath), systemPath].join(delimiter),
+  };
+  const unshare = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
+  // The shell stays as the first process, to reap orphans.
+  const init = ["sh", "-c", 'trap : INT; "$@"; exit $?', "lab"];
+  const child = spawn("setpriv", ["--pdeathsig", "KILL", ...unshare, ...init, ...command], { env, stdio });
+  const ended = exitCode(child).then((code) => {
+    const wasInterrupted = code > 128;
+    rmSync(code === 0 || wasInterrupted ? folder : join(folder, "state"), { recursive: true, force: true });
+    return { code, logs: join(folder, "logs") };
+  });
+  return { child, ended };
+}
+
+/** Gives the isolated process its folders and its network. There is room for one lab. */
+export async function furnish(): Promise<LabFolders> {
+  const folder = process.env[folderVariable];
+  if (!folder || !isIsolated()) throw new Error("A lab starts only in a process that `isolate` started.");
+  const folders = { logs: makeFolder(folder, "logs"), state: makeFolder(folder, "state") };
+  await wireSwitches();
+  await run("mount", ["-t", "tmpfs", "lab", folders.state]);
+  makeFolder(folders.state, "home");
+  return folders;
+}

@@ -1,0 +1,86 @@
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Container, Pod } from "kubernetes-types/core/v1";
+import { makeFolder } from "../folders";
+import { createNetwork, ip, type Network } from "../namespaces";
+import { condaFolder } from "../tools/cache";
+import type { Image } from "./images";
+
+/** What a pod's containers share. */
+export interface Sandbox {
+  readonly folder: string;
+  readonly networkPath: string;
+  readonly hostsFile: string;
+  readonly volumes: ReadonlyMap<string, string>;
+}
+
+/** A network of the pod's own, routed through its node. */
+export async function createPodNetwork(address: string): Promise<Network> {
+  const network = await createNetwork();
+  const gateway = address.replace(/\d+$/, "1");
+  const device = `pod${network.holder.pid}`;
+  await ip([
+    `link add name ${device} up type veth peer name eth0 netns ${network.holder.pid}`,
+    `address add ${gateway}/32 dev ${device}`,
+    `route replace ${address} dev ${device}`,
+  ]);
+  await ip(
+    [
+      "link set lo up",
+      "link set eth0 up",
+      `address add ${address}/32 dev eth0`,
+      `route add default via ${gateway} dev eth0 onlink`,
+    ],
+    network.path,
+  );
+  return network;
+}
+
+/** PostgreSQL's tools refuse a user without a name. */
+function etcFolder(sandbox: Sandbox, container: string, uid: number): string {
+  const folder = makeFolder(sandbox.folder, "etc", container);
+  writeFileSync(join(folder, "passwd"), `postgres:x:${uid}:${uid}::/tmp:/bin/sh\n`);
+  writeFileSync(join(folder, "group"), `postgres:x:${uid}:\n`);
+  writeFileSync(join(folder, "nsswitch.conf"), "hosts: files\n");
+  // A pod can start before its namespace's file is first written.
+  closeSync(openSync(sandbox.hostsFile, "a"));
+  return folder;
+}
+
+function imageArguments({ files }: Image): string[] {
+  const system = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives", condaFolder];
+  // Nothing can be added to the machine's own /usr, so an image that has files there gets that folder to itself.
+  const replaced = Object.keys(files).filter((path) => path.startsWith("/usr/"));
+  return [
+    ...system.flatMap((path) => ["--ro-bind-try", path, path]),
+    ...replaced.flatMap((path) => ["--tmpfs", dirname(path)]),
+    ...Object.entries(files).flatMap(([path, source]) => ["--ro-bind", source, path]),
+  ];
+}
+
+/** The arguments of `bwrap` that make a container, up to its command. */
+export function containerArguments(pod: Pod, container: Container, image: Image, sandbox: Sandbox): string[] {
+  const uid = container.securityContext?.runAsUser ?? pod.spec?.securityContext?.runAsUser ?? 65534;
+  // A capability counts only in the user namespace that owns the network.
+  const user = container.securityContext?.capabilities?.add?.includes("NET_RAW")
+    ? []
+    : ["--unshare-user", "--uid", String(uid), "--gid", String(uid), "--cap-drop", "ALL"];
+  const etc = etcFolder(sandbox, container.name, uid);
+  const mounts = (container.volumeMounts ?? [])
+    .toSorted((a, b) => a.mountPath.length - b.mountPath.length)
+    .flatMap(({ name, mountPath, subPath = "", readOnly }) => {
+      const source = join(sandbox.volumes.get(name) ?? sandbox.folder, subPath);
+      return [readOnly ? "--ro-bind" : "--bind", source, mountPath];
+    });
+  return [
+    ...user,
+    ...["--unshare-pid", "--as-pid-1", "--unshare-ipc", "--unshare-uts", "--die-with-parent"],
+    ...["--hostname", (pod.spec?.hostname ?? pod.metadata?.name ?? "").slice(0, 63)],
+    ...["--proc", "/proc", "--dev", "/dev", "--dir", "/tmp", "--dir", "/run", "--symlink", "../run", "/var/run"],
+    ...imageArguments(image),
+    ...["passwd", "group", "nsswitch.conf"].flatMap((file) => ["--ro-bind", join(etc, file), `/etc/${file}`]),
+    ...["--ro-bind", sandbox.hostsFile, "/etc/hosts"],
+    ...mounts,
+    ...["--chdir", container.workingDir ?? "/"],
+  ];
+}

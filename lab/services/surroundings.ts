@@ -1,0 +1,105 @@
+// What a stack takes for granted: the things that it uses and does not create.
+import { randomUUID } from "node:crypto";
+import type { ClusterConfig, StoreConfig } from "../../core/config/cluster";
+import type { Stack } from "../../core/config/stack";
+import { METALLB_API } from "../../core/kubernetes/metallb";
+import { storesOf } from "../stack-copy";
+import type { Charts } from "./charts";
+import { defaultStorageClass, storageClass } from "./storage";
+
+export interface Release {
+  readonly name: string;
+  readonly namespace: string;
+  readonly chart: string;
+  readonly values: object;
+}
+
+export interface StoreAccess {
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly ca: string;
+}
+
+/** In the order in which they must be installed. */
+export function existingReleases(stack: Stack, charts: Charts): Release[] {
+  const { operator, metallb, certManager, backupPlugin, clusters } = stack;
+  const hasStore = clusters.some((cluster) => storesOf(cluster).length > 0);
+  const releases = [
+    clusters.length > 0 &&
+      !operator.install && {
+        name: "cnpg",
+        namespace: operator.namespace,
+        chart: charts.operator,
+        values: { image: { tag: operator.version } },
+      },
+    clusters.some((cluster) => cluster.service) &&
+      !metallb.install && { name: "metallb", namespace: metallb.namespace, chart: charts.metallb, values: {} },
+    hasStore &&
+      !(certManager.install && backupPlugin.install) && {
+        name: "cert-manager",
+        namespace: certManager.namespace,
+        chart: charts.certManager,
+        values: { crds: { enabled: true } },
+      },
+    hasStore &&
+      !backupPlugin.install && {
+        name: "plugin-barman-cloud",
+        namespace: operator.namespace,
+        chart: charts.backupPlugin,
+        values: {},
+      },
+  ];
+  return releases.filter((release) => release !== false);
+}
+
+export function namespaceObject(name: string, labels: object = {}): object {
+  return { apiVersion: "v1", kind: "Namespace", metadata: { name, labels } };
+}
+
+function namedSecrets({ namespace, databases, ...cluster }: ClusterConfig, access?: StoreAccess): object[] {
+  const secret = (name: string | undefined, stringData: object, type = "Opaque"): object[] =>
+    name ? [{ apiVersion: "v1", kind: "Secret", metadata: { namespace, name }, type, stringData }] : [];
+  const keys = { ACCESS_KEY_ID: access?.accessKeyId, ACCESS_SECRET_KEY: access?.secretAccessKey };
+  const ofStore = (store: StoreConfig): object[] => [
+    ...secret(store.credentialsSecret, keys),
+    ...secret(store.caSecret, { "ca.crt": access?.ca }),
+  ];
+  return [
+    ...Object.entries(databases).flatMap(([name, { owner = name, passwordSecret }]) =>
+      secret(passwordSecret, { username: owner, password: randomUUID() }, "kubernetes.io/basic-auth"),
+    ),
+    ...storesOf(cluster).flatMap(ofStore),
+  ];
+}
+
+function namedPools({ clusters, metallb }: Stack): object[] {
+  const services = clusters.flatMap(({ service }) => service ?? []);
+  return [...new Set(services.flatMap(({ pool }) => pool ?? []))].flatMap((name) => {
+    const addresses = services
+      .filter(({ pool }) => pool === name)
+      .flatMap(({ address, readOnlyAddress }) => (readOnlyAddress ? [address, readOnlyAddress] : [address]))
+      .map((address) => `${address}-${address}`);
+    const base = { apiVersion: METALLB_API, metadata: { namespace: metallb.namespace, name } };
+    return [
+      { ...base, kind: "IPAddressPool", spec: { addresses } },
+      { ...base, kind: "L2Advertisement", spec: { ipAddressPools: [name] } },
+    ];
+  });
+}
+
+/** Storage classes, and the namespaces, Secrets and address pools that the stack names. */
+export function existingObjects(stack: Stack, access?: StoreAccess): object[] {
+  const classes = [defaultStorageClass, ...stack.clusters.flatMap(({ storage }) => storage.class ?? [])];
+  const namespaces = stack.clusters.flatMap((cluster) => [
+    ...(cluster.createNamespace === false || namedSecrets(cluster).length > 0 ? [cluster.namespace] : []),
+    ...Object.values(cluster.databases).flatMap(({ secret }) =>
+      secret && !stack.clusters.some(({ namespace }) => namespace === secret.namespace) ? secret.namespace : [],
+    ),
+  ]);
+  return [
+    ...[...new Set(classes)].map(storageClass),
+    ...[...new Set(namespaces)].map((name) => namespaceObject(name)),
+    ...stack.clusters.flatMap((cluster) => namedSecrets(cluster, access)),
+    ...(stack.metallb.install ? [] : namedPools(stack)),
+  ];
+}

@@ -1,0 +1,34 @@
+import type { ClusterConfig, StoreConfig } from "../core/config/cluster";
+import { merge } from "../core/config/merge";
+import { SECRET_KEYS, type Stack } from "../core/config/stack";
+import type { Charts } from "./services/charts";
+import { garageEndpoint } from "./services/garage";
+
+/** A stack's settings, by key without the `boardwise:` prefix. */
+export type Config = Readonly<Record<string, unknown>>;
+
+export function storesOf({ backup, restore }: Pick<ClusterConfig, "backup" | "restore">): StoreConfig[] {
+  return [backup, restore?.store].filter((store) => store !== undefined);
+}
+
+function atGarage(store: StoreConfig): object {
+  return { endpoint: garageEndpoint(store.endpoint).origin };
+}
+
+/** The user's config with all that leads out of the lab replaced: secrets, credential files, charts and stores. */
+export function labConfig(config: Config, stack: Stack, charts: Charts): Config {
+  const clusters = stack.clusters.map(({ name, backup, restore }) => [
+    name,
+    {
+      ...(backup && { backup: atGarage(backup) }),
+      ...(restore?.store && { restore: { store: atGarage(restore.store) } }),
+    },
+  ]);
+  return merge(config, {
+    ...Object.fromEntries(SECRET_KEYS.map((key) => [key, null])),
+    ...Object.fromEntries(Object.entries(charts).map(([key, source]) => [key, { chart: { source, version: null } }])),
+    talos: { talosconfig: null, endpoint: null },
+    kubernetes: { kubeconfig: null },
+    clusters: Object.fromEntries(clusters),
+  }) as Config;
+}
