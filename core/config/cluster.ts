@@ -50,13 +50,14 @@ const backup = z.strictObject({
     .string()
     .regex(/^[1-9]\d*[dwm]$/, "This must be days, weeks or months, such as 30d, 4w or 6m.")
     .default("30d"),
+  board: nonEmpty.optional().describe("The board on which the store runs, if it is inside the cluster."),
   archive: objectName.optional().describe("The archive's folder in the store. Defaults to NAMESPACE.NAME."),
 });
 
 const restore = z.strictObject({
   from: objectName.describe("The archive to read: a Cluster of this stack, or an archive's folder in the store."),
   time: z.iso
-    .datetime({ offset: true, error: 'This must be a time with its zone, such as "2027-01-31T14:05:00Z".' })
+    .datetime({ offset: true, error: 'This must be a time with its zone, in quotes, such as "2027-01-31T14:05:00Z".' })
     .optional()
     .describe("Defaults to the end of the archive."),
   store: z.strictObject(store).optional().describe("Defaults to the source Cluster's store, or else this one's."),
@@ -68,7 +69,7 @@ const importFrom = z.strictObject({
   user: sqlName.default("postgres"),
   sslmode: z.enum(["require", "prefer", "disable"]).default("require"),
   passwordSecret: objectName.optional().describe("An existing Secret with `password`, in place of the stack's."),
-  databases: z.array(sqlName).min(1).optional().describe("Defaults to all of this Cluster's `databases`."),
+  databases: z.array(sqlName).min(1).describe("The databases to copy. Each must be in this Cluster's `databases`."),
 });
 
 export const clusterSchema = z.strictObject({

@@ -12,3 +12,8 @@ export function merge(base: unknown, over: unknown, nulls: "remove" | "keep-null
   }
   return Object.fromEntries(merged);
 }
+
+/** A map's entries by name. Pulumi sorts the keys of a stack file, so the order in which they were written is lost. */
+export function byName<T>(map: Readonly<Record<string, T>>): [string, T][] {
+  return Object.entries(map).sort(([left], [right]) => (left < right ? -1 : 1));
+}

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { isLabelKey, isReservedLabel, labelPrefix } from "../kubernetes/labels";
 import { dnsLabel, host, labelKey, labels, labelValue, objectName, taintEffect } from "./fields";
+import { byName } from "./merge";
 import { didYouMean, type Mistake } from "./mistakes";
 
 const node = z.union([objectName, z.strictObject({ name: objectName, address: host.optional() })]);
@@ -78,7 +79,7 @@ export function markerOf(label: string, board: string): string {
 export function toTopology(input: TopologyInput, groups: NodeGroupsInput): Topology {
   return {
     label: input.label,
-    boards: Object.entries(input.boards).map(([name, board]) => ({
+    boards: byName(input.boards).map(([name, board]) => ({
       name,
       marker: markerOf(input.label, name),
       nodes: board.nodes?.map((entry) =>
@@ -90,7 +91,7 @@ export function toTopology(input: TopologyInput, groups: NodeGroupsInput): Topol
     controlPlane: input.controlPlane,
     scheduleOnControlPlane: input.scheduleOnControlPlane,
     labelThrough: input.labelThrough ?? (input.controlPlane === "managed" ? "kubernetes" : "talos"),
-    groups: Object.entries(groups).map(([name, group]) => ({ name, ...group })),
+    groups: byName(groups).map(([name, group]) => ({ name, ...group })),
   };
 }
 

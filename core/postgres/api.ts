@@ -28,6 +28,8 @@ export const COMPONENT_LABEL = "app.kubernetes.io/component";
 
 /** Names a Cluster's home board. Without it, home is the topology's. */
 export const HOME_ANNOTATION = "boardwise/home";
+/** Names the board on which an ObjectStore's server runs. */
+export const STORE_BOARD_ANNOTATION = "boardwise/board";
 
 export interface Reference {
   readonly name: string;

@@ -1,0 +1,84 @@
+// One database and one role for each app, and the rules that keep each in its own.
+import type { ClusterConfig, DatabaseConfig } from "../config/cluster";
+import { byName } from "../config/merge";
+import { type Database, POSTGRES_API } from "../postgres/api";
+import { metadata, slug } from "./metadata";
+import type { SecretPlan } from "./secrets";
+
+/** The database and role that the operator gives every Cluster. The stack's `uri` output leads there. */
+export const OWN_DATABASE = "app";
+
+export interface App {
+  readonly database: string;
+  readonly owner: string;
+  /** The basic-auth Secret in the Cluster's namespace that holds the owner's password. */
+  readonly passwordSecret: string;
+  /** Unset where the Secret is the user's. */
+  readonly rotation?: number;
+  /** Where to put the connection details. */
+  readonly connectionSecret?: { readonly namespace: string; readonly name: string };
+}
+
+export function appsOf({ name, databases }: ClusterConfig): App[] {
+  const entries: Record<string, DatabaseConfig> = { [OWN_DATABASE]: {}, ...databases };
+  return byName(entries).map(([database, { owner = database, passwordSecret, rotation = 0, secret }]) => ({
+    database,
+    owner,
+    // The operator's own Secrets have no dots in their names, and neither has a Cluster.
+    ...(passwordSecret ? { passwordSecret } : { passwordSecret: `${name}.role.${slug(owner)}`, rotation }),
+    connectionSecret: secret && { name: `${name}-${slug(database)}-database`, ...secret },
+  }));
+}
+
+/** One app for each role, since databases can share an owner. */
+export function byOwner(apps: readonly App[]): App[] {
+  return [...new Map(apps.map((app) => [app.owner, app])).values()];
+}
+
+export function passwordSecrets(cluster: ClusterConfig, apps: readonly App[]): SecretPlan[] {
+  return byOwner(apps).flatMap(({ owner, passwordSecret, rotation }) => {
+    if (rotation === undefined) return [];
+    const manifest = {
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: metadata(passwordSecret, cluster.namespace, { labels: { "cnpg.io/reload": "true" } }),
+      type: "kubernetes.io/basic-auth",
+    };
+    return [{ manifest, values: { username: { text: owner }, password: { passwordOf: owner, rotation } } }];
+  });
+}
+
+export function databaseManifest(cluster: ClusterConfig, { database, owner }: App): Database {
+  return {
+    apiVersion: POSTGRES_API,
+    kind: "Database",
+    metadata: metadata(`${cluster.name}.${slug(database)}`, cluster.namespace),
+    spec: { cluster: { name: cluster.name }, name: database, owner, databaseReclaimPolicy: "retain" },
+  };
+}
+
+/**
+ * Quotes stop keywords, `+group` and `@file`. They stop neither a leading slash, which starts a regular expression,
+ * nor the operator's `${…}` references, so such a name is written as an expression that matches only itself.
+ */
+function hbaName(name: string): string {
+  const isSpecial = name.startsWith("/") || /\$\{/.test(name);
+  const token = isSpecial ? `/^${name.replace(/[ -/:-@[-`{-~]/g, "\\$&")}$` : name;
+  return `"${token.replaceAll('"', '""')}"`;
+}
+
+/** The operator ends the file with a rule that lets any role into any database in plaintext. It is never reached. */
+export function hbaRules(apps: readonly App[]): string[] {
+  const admitted = apps.map((app) => `hostssl ${hbaName(app.database)} ${hbaName(app.owner)} all scram-sha-256`);
+  return ["hostnossl all all all reject", ...admitted, "host all all all reject"];
+}
+
+export const POSTGRES_PORT = 5432;
+
+/** A URI that libpq and the usual drivers read alike. */
+export function connectionUri(host: string, app: App, password: string): string {
+  const encode = (text: string): string =>
+    encodeURIComponent(text).replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+  const server = `${host.includes(":") ? `[${host}]` : host}:${POSTGRES_PORT}`;
+  return `postgresql://${encode(app.owner)}:${encode(password)}@${server}/${encode(app.database)}?sslmode=require`;
+}

@@ -1,0 +1,127 @@
+// Backups and restores, through the Barman Cloud plugin.
+import type { BackupConfig, ClusterConfig, StoreConfig } from "../config/cluster";
+import { toOperatorCron } from "../config/cron";
+import {
+  BARMAN_API,
+  BARMAN_PLUGIN,
+  type ObjectStore,
+  type Plugin,
+  POSTGRES_API,
+  type ScheduledBackup,
+  STORE_BOARD_ANNOTATION,
+} from "../postgres/api";
+import { metadata, withoutEmpty } from "./metadata";
+import type { SecretPlan } from "./secrets";
+
+const ACCESS_KEY_ID = "ACCESS_KEY_ID";
+const ACCESS_SECRET_KEY = "ACCESS_SECRET_KEY";
+
+/** One folder in one store, with the objects that reach it. */
+export interface Archive {
+  readonly store: ObjectStore;
+  readonly secret: SecretPlan;
+  readonly plugin: Plugin;
+}
+
+/** A Cluster that is restored from an earlier one of its own name counts up: `postgres.pg`, `postgres.pg.2`. */
+export function archiveName({ name, namespace, backup, restore }: ClusterConfig): string {
+  if (backup?.archive) return backup.archive;
+  const first = `${namespace}.${name}`;
+  if (restore?.from === first) return `${first}.2`;
+  const generation = restore?.from.startsWith(`${first}.`) ? Number(restore.from.slice(first.length + 1)) : Number.NaN;
+  return Number.isInteger(generation) ? `${first}.${generation + 1}` : first;
+}
+
+function archive(
+  cluster: ClusterConfig,
+  storeName: string,
+  serverName: string,
+  config: StoreConfig,
+  writing?: BackupConfig,
+): Archive {
+  const secretName = `${storeName}.store`;
+  const keys = config.credentialsSecret ?? secretName;
+  const annotations = writing?.board ? { [STORE_BOARD_ANNOTATION]: writing.board } : undefined;
+  const store: ObjectStore = {
+    apiVersion: BARMAN_API,
+    kind: "ObjectStore",
+    metadata: metadata(storeName, cluster.namespace, { annotations }),
+    spec: withoutEmpty({
+      configuration: withoutEmpty({
+        destinationPath: `s3://${config.bucket}/${config.path ?? ""}`,
+        endpointURL: config.endpoint,
+        endpointCA: config.caSecret ? { name: config.caSecret, key: "ca.crt" } : undefined,
+        s3Credentials: {
+          accessKeyId: { name: keys, key: ACCESS_KEY_ID },
+          secretAccessKey: { name: keys, key: ACCESS_SECRET_KEY },
+          region: { name: secretName, key: "REGION" },
+        },
+        wal: writing && { compression: "gzip" },
+        data: writing && { compression: "gzip" },
+      }),
+      retentionPolicy: writing?.retention,
+      instanceSidecarConfiguration: {
+        env: [
+          { name: "AWS_DEFAULT_REGION", value: config.region },
+          // Many S3-compatible stores refuse the checksums that newer clients send unasked.
+          { name: "AWS_REQUEST_CHECKSUM_CALCULATION", value: "when_required" },
+          { name: "AWS_RESPONSE_CHECKSUM_VALIDATION", value: "when_required" },
+        ],
+        // No limit: an archiver that is killed for memory lets WAL fill the disk.
+        resources: { requests: { cpu: "100m", memory: "350Mi" } },
+      },
+    }),
+  };
+  const stackKeys = {
+    [ACCESS_KEY_ID]: { stackKey: "backupAccessKeyId" },
+    [ACCESS_SECRET_KEY]: { stackKey: "backupSecretAccessKey" },
+  } as const;
+  return {
+    store,
+    secret: {
+      manifest: { apiVersion: "v1", kind: "Secret", metadata: metadata(secretName, cluster.namespace), type: "Opaque" },
+      values: { REGION: { text: config.region }, ...(!config.credentialsSecret && stackKeys) },
+    },
+    plugin: { name: BARMAN_PLUGIN, parameters: { barmanObjectName: storeName, serverName } },
+  };
+}
+
+/** Where the Cluster writes its backups and WAL. */
+export function backupArchive(cluster: ClusterConfig): Archive | undefined {
+  return cluster.backup && archive(cluster, cluster.name, archiveName(cluster), cluster.backup, cluster.backup);
+}
+
+/** What a `restore` reads, if the stack says in which store. */
+export function restoreSource(
+  cluster: ClusterConfig,
+  all: readonly ClusterConfig[],
+): { readonly archive: string; readonly store: StoreConfig } | undefined {
+  if (!cluster.restore) return undefined;
+  const { from } = cluster.restore;
+  const source = all.find((other) => other.name === from && other.name !== cluster.name);
+  const store = cluster.restore.store ?? (source ? source.backup : cluster.backup);
+  return store && { archive: source ? archiveName(source) : from, store };
+}
+
+/** The source has an ObjectStore of its own, with no retention, so a restore never prunes what it reads. */
+export function sourceArchive(cluster: ClusterConfig, all: readonly ClusterConfig[]): Archive | undefined {
+  const source = restoreSource(cluster, all);
+  return source && archive(cluster, `${cluster.name}.source`, source.archive, source.store);
+}
+
+export function scheduledBackup({ name, namespace, backup }: ClusterConfig): ScheduledBackup | undefined {
+  if (!backup) return undefined;
+  return {
+    apiVersion: POSTGRES_API,
+    kind: "ScheduledBackup",
+    metadata: metadata(name, namespace),
+    spec: {
+      cluster: { name },
+      schedule: toOperatorCron(backup.schedule),
+      immediate: true,
+      method: "plugin",
+      pluginConfiguration: { name: BARMAN_PLUGIN },
+      backupOwnerReference: "cluster",
+    },
+  };
+}

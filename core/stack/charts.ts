@@ -1,0 +1,107 @@
+// The Helm releases that a stack installs.
+import type { ChartSetting } from "../config/platform";
+import type { Stack } from "../config/stack";
+import type { ChartRelease } from "../world";
+import { withoutEmpty } from "./metadata";
+import { pathPlacement, replicatedPathPlacement } from "./path-placement";
+import { tolerationFor } from "./placement";
+
+export interface Chart extends ChartRelease {
+  /** A repository's URL, the chart's `oci://` address, or a local path. */
+  readonly source: string;
+  /** Unset for a local chart. */
+  readonly version?: string;
+}
+
+export interface Charts {
+  readonly operator?: Chart;
+  readonly backupPlugin?: Chart;
+  readonly certManager?: Chart;
+  readonly metallb?: Chart;
+}
+
+const CLOUDNATIVE_PG_CHARTS = "https://cloudnative-pg.github.io/charts";
+const BACKUP_PLUGIN_VERSION = "v0.15.0";
+
+/** A rollout cannot add a third pod where only two nodes qualify, so it takes one away first. */
+export const REPLACE_IN_PLACE = { type: "RollingUpdate", rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } };
+
+function located(setting: ChartSetting, usualSource: string, pin: string): Pick<Chart, "source" | "version"> {
+  const source = setting?.source ?? usualSource;
+  return /^(https?|oci):\/\//.test(source) ? { source, version: setting?.version ?? pin } : { source };
+}
+
+function operatorChart({ operator, topology }: Stack): Chart {
+  const [name, chart] = ["cnpg", "cloudnative-pg"];
+  const podLabels = { "app.kubernetes.io/name": chart, "app.kubernetes.io/instance": name };
+  return {
+    name,
+    chart,
+    namespace: operator.namespace,
+    ...located(operator.chart, CLOUDNATIVE_PG_CHARTS, "0.29.0"),
+    values: {
+      image: { tag: operator.version },
+      resources: { requests: { cpu: "100m", memory: "128Mi" } },
+      updateStrategy: REPLACE_IN_PLACE,
+      ...replicatedPathPlacement(topology, operator.placement, podLabels),
+    },
+  };
+}
+
+function backupPluginChart({ backupPlugin, operator, topology }: Stack): Chart {
+  return {
+    name: "plugin-barman-cloud",
+    chart: "plugin-barman-cloud",
+    namespace: operator.namespace,
+    ...located(backupPlugin.chart, CLOUDNATIVE_PG_CHARTS, "0.7.0"),
+    values: {
+      // Only the leader serves, so a second replica would not shorten a failover.
+      replicaCount: 1,
+      image: { tag: BACKUP_PLUGIN_VERSION },
+      sidecarImage: { tag: BACKUP_PLUGIN_VERSION },
+      resources: { requests: { cpu: "50m", memory: "64Mi" } },
+      ...pathPlacement(topology, backupPlugin.placement),
+    },
+  };
+}
+
+function certManagerChart({ certManager }: Stack): Chart {
+  return {
+    name: "cert-manager",
+    chart: "cert-manager",
+    namespace: certManager.namespace,
+    ...located(certManager.chart, "oci://quay.io/jetstack/charts/cert-manager", "v1.21.1"),
+    values: { crds: { enabled: true } },
+  };
+}
+
+function metallbChart({ metallb, topology }: Stack): Chart {
+  const groupTaints = topology.groups.flatMap((group) => group.taints);
+  return {
+    name: "metallb",
+    chart: "metallb",
+    namespace: metallb.namespace,
+    ...located(metallb.chart, "https://metallb.github.io/metallb", "0.16.1"),
+    values: {
+      controller: pathPlacement(topology, metallb.placement),
+      // Talos excludes control-plane nodes from load balancers, which can leave a board with a single announcer.
+      speaker: withoutEmpty({ ignoreExcludeLB: true, tolerations: groupTaints.map(tolerationFor) }),
+      // Layer 2 needs no BGP daemon.
+      frrk8s: { enabled: false },
+    },
+  };
+}
+
+export function usesArchive({ clusters }: Stack): boolean {
+  return clusters.some((cluster) => cluster.backup || cluster.restore);
+}
+
+/** A stack of nodes alone installs no operator, so that labels can come first. */
+export function chartsOf(stack: Stack): Charts {
+  return withoutEmpty({
+    operator: stack.operator.install && stack.clusters.length > 0 ? operatorChart(stack) : undefined,
+    backupPlugin: stack.backupPlugin.install && usesArchive(stack) ? backupPluginChart(stack) : undefined,
+    certManager: stack.certManager.install ? certManagerChart(stack) : undefined,
+    metallb: stack.metallb.install ? metallbChart(stack) : undefined,
+  });
+}

@@ -1,0 +1,130 @@
+// Everything that one entry of `clusters` becomes.
+import type { ClusterConfig } from "../config/cluster";
+import { merge } from "../config/merge";
+import type { Stack } from "../config/stack";
+import { type KubeObject, type Labels, nameOf } from "../kubernetes/objects";
+import { parseQuantity } from "../kubernetes/quantity";
+import {
+  type Cluster,
+  type ClusterSpec,
+  type Database,
+  HOME_ANNOTATION,
+  POSTGRES_API,
+  type Pooler,
+  type ScheduledBackup,
+  type Synchronous,
+} from "../postgres/api";
+import { failoverTimings } from "../postgres/timings";
+import { alertObjects } from "./alerts";
+import { type App, appsOf, byOwner, databaseManifest, hbaRules, passwordSecrets } from "./apps";
+import { type Archive, backupArchive, scheduledBackup, sourceArchive } from "./archive";
+import { bootstrapFields, importSecrets } from "./bootstrap";
+import { boardsInUse, instancePlacement } from "./instance-placement";
+import { metadata, withoutEmpty } from "./metadata";
+import { poolerManifest } from "./pooler";
+import type { SecretPlan } from "./secrets";
+import { type Exposure, exposureOf } from "./service";
+
+export interface ClusterBlueprint extends Exposure {
+  readonly config: ClusterConfig;
+  readonly manifest: Cluster;
+  readonly apps: readonly App[];
+  readonly secrets: readonly SecretPlan[];
+  readonly backupArchive?: Archive;
+  readonly sourceArchive?: Archive;
+  readonly databases: readonly Database[];
+  readonly pooler?: Pooler;
+  readonly scheduledBackup?: ScheduledBackup;
+  readonly alerts: readonly KubeObject[];
+  /** The name under which apps inside Kubernetes reach the primary. */
+  readonly internalHost: string;
+}
+
+function parameters(config: ClusterConfig): Labels {
+  const quarterOfMemory = Math.floor(parseQuantity(config.resources.memory) / 4 / 2 ** 20);
+  const own = Object.entries(config.parameters).map(([name, value]) => [
+    name,
+    typeof value === "boolean" ? (value ? "on" : "off") : String(value),
+  ]);
+  return { shared_buffers: `${quarterOfMemory}MB`, ...Object.fromEntries(own) };
+}
+
+function synchronous(stack: Stack, config: ClusterConfig): Synchronous | undefined {
+  if (!config.synchronous) return undefined;
+  const { replicas, durability } = config.synchronous;
+  return withoutEmpty({
+    method: "any",
+    number: replicas,
+    dataDurability: durability,
+    // Without it the operator may promote a replica that lacks a confirmed commit.
+    failoverQuorum: durability === "required" || undefined,
+    nodeFailureDomainKeys: stack.operator.version.startsWith("1.30.") ? undefined : [stack.topology.label],
+  });
+}
+
+function serviceNames(service: KubeObject, namespace: string): string[] {
+  const name = nameOf(service);
+  return [name, `${name}.${namespace}`, `${name}.${namespace}.svc`];
+}
+
+export function clusterBlueprint(stack: Stack, config: ClusterConfig): ClusterBlueprint {
+  const { topology } = stack;
+  const { name, namespace } = config;
+  const boards = boardsInUse(topology, config);
+  const apps = appsOf(config);
+  const backup = backupArchive(config);
+  const source = sourceArchive(config, stack.clusters);
+  const exposure = exposureOf(stack, config);
+  const pooler = poolerManifest(topology, config);
+  const timings = failoverTimings(stack.failover.detectSeconds, stack.operator.version);
+  const waysIn = [...exposure.services, ...(pooler ? [pooler] : [])];
+
+  const spec: ClusterSpec = withoutEmpty({
+    instances: config.instances,
+    imageName: config.image,
+    resources: { requests: { ...config.resources }, limits: { ...config.resources } },
+    storage: withoutEmpty({ size: config.storage.size, storageClass: config.storage.class }),
+    ...instancePlacement(topology, config, boards, { tolerations: [...timings.tolerations] }),
+    ...timings.spec,
+    // A switchover would hand the primary to the next instance by name, on whichever board that is.
+    primaryUpdateMethod: "restart",
+    enablePDB: config.enablePDB,
+    postgresql: withoutEmpty({
+      parameters: parameters(config),
+      pg_hba: hbaRules(apps),
+      synchronous: synchronous(stack, config),
+    }),
+    certificates: withoutEmpty({
+      serverAltDNSNames: [...waysIn.flatMap((way) => serviceNames(way, namespace)), ...(config.service?.hostnames ?? [])],
+    }),
+    managed: {
+      roles: byOwner(apps).map((app) => ({ name: app.owner, login: true, passwordSecret: { name: app.passwordSecret } })),
+    },
+    plugins: backup && [{ ...backup.plugin, isWALArchiver: true }],
+    ...bootstrapFields(config, apps, source),
+  });
+
+  return {
+    config,
+    manifest: {
+      apiVersion: POSTGRES_API,
+      kind: "Cluster",
+      metadata: metadata(name, namespace, { annotations: { [HOME_ANNOTATION]: boards.home } }),
+      spec: merge(spec, config.overrides) as ClusterSpec,
+    },
+    apps,
+    secrets: [
+      ...passwordSecrets(config, apps),
+      ...importSecrets(config),
+      ...[backup, source].flatMap((archive) => archive?.secret ?? []),
+    ],
+    backupArchive: backup,
+    sourceArchive: source,
+    databases: apps.map((app) => databaseManifest(config, app)),
+    ...exposure,
+    pooler,
+    scheduledBackup: scheduledBackup(config),
+    alerts: config.alerts ? alertObjects(config, topology, boards.home) : [],
+    internalHost: `${pooler ? nameOf(pooler) : `${name}-rw`}.${namespace}.svc`,
+  };
+}

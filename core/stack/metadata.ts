@@ -1,0 +1,34 @@
+import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import type { Labels } from "../kubernetes/objects";
+
+export const MANAGED_BY_LABEL = "app.kubernetes.io/managed-by";
+export const MANAGER = "boardwise";
+
+interface Extras {
+  readonly labels?: Labels;
+  readonly annotations?: Labels;
+}
+
+/** The label tells our objects from someone else's of the same name. */
+export function metadata(name: string, namespace: string | undefined, extras: Extras = {}): ObjectMeta {
+  return withoutEmpty({ name, namespace, ...extras, labels: { [MANAGED_BY_LABEL]: MANAGER, ...extras.labels } });
+}
+
+/** Leaves out the keys that hold nothing, an empty list or an empty map. */
+export function withoutEmpty<T extends object>(fields: T): T {
+  const isEmpty = (value: unknown): boolean =>
+    value === undefined || (typeof value === "object" && value !== null && Object.keys(value).length === 0);
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value))) as T;
+}
+
+/** Any text as a part of an object's name. Text that had to change gets a hash, so that two never collide. */
+export function slug(text: string): string {
+  const plain = text
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .replace(/^-|-$/g, "");
+  if (plain === text) return text;
+  const hash = [...text].reduce((sum, char) => Math.imul(sum ^ (char.codePointAt(0) ?? 0), 16777619), 2166136261);
+  // Two hyphens in a row never come out of the replacement above.
+  return `${plain || "x"}--${(hash >>> 0).toString(36)}`;
+}

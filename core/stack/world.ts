@@ -1,0 +1,25 @@
+import type { Stack } from "../config/stack";
+import type { KubeObject } from "../kubernetes/objects";
+import type { Origin, World } from "../world";
+import { type Blueprint, blueprintOf, publicObjects } from "./blueprint";
+import { declaredNodes } from "./nodes";
+
+/** The cluster as it would be after `up`, as far as the stack alone can tell. */
+export function stackWorld(stack: Stack, blueprint: Blueprint = blueprintOf(stack)): World {
+  const guarded = [
+    ...blueprint.namespaces,
+    ...blueprint.clusters.map(({ manifest, config }) => ({ manifest, protect: config.protect })),
+  ];
+  return {
+    topology: stack.topology,
+    nodes: declaredNodes(stack.topology),
+    nodesFrom: "declared",
+    objects: publicObjects(blueprint),
+    charts: Object.values(blueprint.charts),
+    talos: [],
+    origins: new Map<KubeObject, Origin>(guarded.map(({ manifest, protect }) => [manifest, { protect }])),
+    operatorVersion: stack.operator.version,
+    detectSeconds: stack.failover.detectSeconds,
+    unread: {},
+  };
+}
