@@ -28,6 +28,7 @@ export const RULE_NAMES = [
   "replicas-streaming",
   "backup-health",
   "workload-risk",
+  "address-announced",
   "cluster-fits",
 ] as const;
 

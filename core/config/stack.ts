@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type ClusterConfig, clusterSchema } from "./cluster";
+import { conflictsIn } from "./conflicts";
 import { dnsLabel } from "./fields";
 import { type RuleSettings, rulesSchema, waiversSchema } from "./judging";
 import { isMap } from "./merge";
@@ -82,6 +83,7 @@ export function parseStack(config: Readonly<Record<string, unknown>>): Stack {
 
   const secrets = SECRET_KEYS.filter((key) => config[key] !== undefined);
   const stack: Stack = { ...(Object.fromEntries(parts) as Settings), topology, clusters, secrets };
+  mistakes.push(...conflictsIn(stack));
   if (mistakes.length > 0) throw new ConfigError(mistakes);
   return stack;
 }

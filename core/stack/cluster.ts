@@ -15,6 +15,7 @@ import {
   type Synchronous,
 } from "../postgres/api";
 import { failoverTimings } from "../postgres/timings";
+import { traitsOf } from "../postgres/versions";
 import { alertObjects } from "./alerts";
 import { type App, appsOf, byOwner, databaseManifest, hbaRules, passwordSecrets } from "./apps";
 import { type Archive, backupArchive, scheduledBackup, sourceArchive } from "./archive";
@@ -41,7 +42,7 @@ export interface ClusterBlueprint extends Exposure {
 }
 
 function parameters(config: ClusterConfig): Labels {
-  const quarterOfMemory = Math.floor(parseQuantity(config.resources.memory) / 4 / 2 ** 20);
+  const quarterOfMemory = Math.floor((parseQuantity(config.resources.memory) ?? 0) / 4 / 2 ** 20);
   const own = Object.entries(config.parameters).map(([name, value]) => [
     name,
     typeof value === "boolean" ? (value ? "on" : "off") : String(value),
@@ -58,7 +59,7 @@ function synchronous(stack: Stack, config: ClusterConfig): Synchronous | undefin
     dataDurability: durability,
     // Without it the operator may promote a replica that lacks a confirmed commit.
     failoverQuorum: durability === "required" || undefined,
-    nodeFailureDomainKeys: stack.operator.version.startsWith("1.30.") ? undefined : [stack.topology.label],
+    nodeFailureDomainKeys: traitsOf(stack.operator.version).hasFailureDomainKeys ? [stack.topology.label] : undefined,
   });
 }
 
@@ -95,10 +96,17 @@ export function clusterBlueprint(stack: Stack, config: ClusterConfig): ClusterBl
       synchronous: synchronous(stack, config),
     }),
     certificates: withoutEmpty({
-      serverAltDNSNames: [...waysIn.flatMap((way) => serviceNames(way, namespace)), ...(config.service?.hostnames ?? [])],
+      serverAltDNSNames: [
+        ...waysIn.flatMap((way) => serviceNames(way, namespace)),
+        ...(config.service?.hostnames ?? []),
+      ],
     }),
     managed: {
-      roles: byOwner(apps).map((app) => ({ name: app.owner, login: true, passwordSecret: { name: app.passwordSecret } })),
+      roles: byOwner(apps).map((app) => ({
+        name: app.owner,
+        login: true,
+        passwordSecret: { name: app.passwordSecret },
+      })),
     },
     plugins: backup && [{ ...backup.plugin, isWALArchiver: true }],
     ...bootstrapFields(config, apps, source),

@@ -25,7 +25,8 @@ export function pathPlacement(topology: Topology, block: Placement | undefined):
   const placement = narrow({ affinity, tolerations: LEAVE_AT_ONCE }, resolvePlacement(topology.groups, block));
   const places = board ? eligibleNodes(topology, placement) : boardsWithRoom(topology, placement);
   // With one place to run, losing it would leave nothing to fail over with.
-  const needsControlPlane = places.length < 2 && !topology.scheduleOnControlPlane && topology.controlPlane !== "managed";
+  const needsControlPlane =
+    places.length < 2 && !topology.scheduleOnControlPlane && topology.controlPlane !== "managed";
   return needsControlPlane ? narrow(placement, { tolerations: [ON_CONTROL_PLANE] }) : placement;
 }
 

@@ -1,5 +1,6 @@
 import type { Stack } from "../config/stack";
 import type { KubeObject } from "../kubernetes/objects";
+import { talosChanges } from "../talos/patches";
 import type { Origin, World } from "../world";
 import { type Blueprint, blueprintOf, publicObjects } from "./blueprint";
 import { declaredNodes } from "./nodes";
@@ -16,7 +17,7 @@ export function stackWorld(stack: Stack, blueprint: Blueprint = blueprintOf(stac
     nodesFrom: "declared",
     objects: publicObjects(blueprint),
     charts: Object.values(blueprint.charts),
-    talos: [],
+    talos: talosChanges(stack),
     origins: new Map<KubeObject, Origin>(guarded.map(({ manifest, protect }) => [manifest, { protect }])),
     operatorVersion: stack.operator.version,
     detectSeconds: stack.failover.detectSeconds,
