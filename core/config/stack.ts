@@ -49,6 +49,9 @@ export const CONFIG_SCHEMAS = {
   ...settings,
 };
 
+/** The config as users write it. */
+export type ConfigInput = z.input<z.ZodObject<typeof CONFIG_SCHEMAS>>;
+
 type Settings = { readonly [Key in keyof typeof settings]: z.output<(typeof settings)[Key]> };
 
 export interface Stack extends Settings, RuleSettings {
@@ -75,6 +78,8 @@ export function parseStack(config: Readonly<Record<string, unknown>>): Stack {
   const topology = boards && toTopology(boards, groups ?? {});
   if (topology) mistakes.push(...topologyMistakes(topology));
   const clusters = parseClusters(config.clusters, config.profiles, mistakes);
+  // A stack of nodes alone installs no operator unless it asks for one, so that labels can come first.
+  const unasked = clusters.length === 0 && !config.operator && { operator: operatorSchema.parse({ install: false }) };
   const parts = Object.entries(settings).map(([key, schema]) => [
     key,
     part<unknown>(key, schema) ?? schema.parse(undefined),
@@ -82,7 +87,7 @@ export function parseStack(config: Readonly<Record<string, unknown>>): Stack {
   if (!topology) throw new ConfigError(mistakes);
 
   const secrets = SECRET_KEYS.filter((key) => config[key] !== undefined);
-  const stack: Stack = { ...(Object.fromEntries(parts) as Settings), topology, clusters, secrets };
+  const stack: Stack = { ...(Object.fromEntries(parts) as Settings), ...unasked, topology, clusters, secrets };
   mistakes.push(...conflictsIn(stack));
   if (mistakes.length > 0) throw new ConfigError(mistakes);
   return stack;
@@ -96,7 +101,14 @@ export function boardwiseConfig(config: Readonly<Record<string, unknown>>): Reco
   const entries = Object.entries(config).flatMap(([fullKey, value]) => {
     const key = /^boardwise:(?:config:)?(.*)$/.exec(fullKey)?.[1];
     if (key === undefined) return [];
-    return [[key, typeof value === "string" && Object.hasOwn(CONFIG_SCHEMAS, key) ? fromJson(value) : value]];
+    return [
+      [
+        key,
+        typeof value === "string" && (Object.hasOwn(CONFIG_SCHEMAS, key) || key.startsWith("talos"))
+          ? fromJson(value)
+          : value,
+      ],
+    ];
   });
   return Object.fromEntries(entries);
 }

@@ -96,10 +96,9 @@ export function usesArchive({ clusters }: Stack): boolean {
   return clusters.some((cluster) => cluster.backup || cluster.restore);
 }
 
-/** A stack of nodes alone installs no operator, so that labels can come first. */
 export function chartsOf(stack: Stack): Charts {
   return withoutEmpty({
-    operator: stack.operator.install && stack.clusters.length > 0 ? operatorChart(stack) : undefined,
+    operator: stack.operator.install ? operatorChart(stack) : undefined,
     backupPlugin: stack.backupPlugin.install && usesArchive(stack) ? backupPluginChart(stack) : undefined,
     certManager: stack.certManager.install ? certManagerChart(stack) : undefined,
     metallb: stack.metallb.install ? metallbChart(stack) : undefined,

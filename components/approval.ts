@@ -1,0 +1,51 @@
+// The checks that run before anything is registered. Pulumi cannot turn a local policy pack on by default.
+import * as pulumi from "@pulumi/pulumi";
+import { ConfigError } from "../core/config/mistakes";
+import type { SecretKeyName } from "../core/config/stack";
+import { UserError } from "../core/errors";
+import type { Finding } from "../core/findings";
+import type { Blueprint } from "../core/stack/blueprint";
+import { counted } from "../core/words";
+import type { World } from "../core/world";
+import { preflight } from "../io/preflight";
+
+function describe({ rule, subject, problem, fix, waived }: Finding): string {
+  return `${rule}: ${subject}: ${problem}\n  ${waived ? `Waived: ${waived}` : `Fix: ${fix}`}`;
+}
+
+function requireSecrets({ stack, clusters }: Blueprint): void {
+  const needed = new Map<SecretKeyName, string>();
+  for (const { config, secrets } of clusters) {
+    for (const value of secrets.flatMap((secret) => Object.values(secret.values))) {
+      if ("stackKey" in value && !stack.secrets.includes(value.stackKey)) needed.set(value.stackKey, config.name);
+    }
+  }
+  if (needed.size === 0) return;
+  throw new ConfigError(
+    [...needed].map(([key, cluster]) => ({
+      path: [key],
+      message: `The Cluster ${cluster} needs this. Run: pulumi config set --secret boardwise:${key}`,
+    })),
+  );
+}
+
+/** @throws UserError if the stack is not safe to apply. Warnings, and what could not be checked, go to Pulumi's log. */
+export async function approve(blueprint: Blueprint, world: World): Promise<void> {
+  requireSecrets(blueprint);
+  const { findings, notChecked } = await preflight(blueprint.stack, world);
+  const logs = [
+    ...findings.filter(({ severity }) => severity === "warning").map((finding) => pulumi.log.warn(describe(finding))),
+    ...findings.filter(({ severity }) => severity === "info").map((finding) => pulumi.log.info(describe(finding))),
+    ...notChecked.map((gap) => pulumi.log.info(`Not checked: ${gap}`)),
+  ];
+  await Promise.all(logs);
+  const errors = findings.filter(({ severity }) => severity === "error");
+  if (errors.length === 0) return;
+  const heading = `Boardwise refuses this stack, with ${counted(errors.length, "error")}. Nothing was changed.`;
+  throw new UserError([heading, ...errors.map(describe)].join("\n"));
+}
+
+/** Pulumi prints a `RunError` without a stack trace. */
+export function asRunError(error: unknown): never {
+  throw error instanceof UserError ? new pulumi.RunError(error.message) : error;
+}

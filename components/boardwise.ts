@@ -1,0 +1,97 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { analyseCluster } from "../core/analysis/clusters";
+import type { ConfigInput, SecretKeyName } from "../core/config/stack";
+import { parseStack } from "../core/config/stack";
+import { nameOf } from "../core/kubernetes/objects";
+import { type Blueprint, blueprintOf } from "../core/stack/blueprint";
+import { stackWorld } from "../core/stack/world";
+import type { World } from "../core/world";
+import { approve, asRunError } from "./approval";
+import { register } from "./manifest";
+import { Nodes, type NodesArgs } from "./nodes";
+import { Platform } from "./platform";
+import { type ClusterOutputs, Postgres } from "./postgres";
+
+/**
+ * The keys of a stack file, without their `boardwise:` prefix. All but the secrets decide which resources exist and
+ * are judged beforehand, so they are plain values and not `Output`s.
+ */
+export interface BoardwiseArgs extends ConfigInput {
+  /** The S3 key of each `backup` and `restore` that names no `credentialsSecret`. */
+  readonly backupAccessKeyId?: pulumi.Input<string>;
+  readonly backupSecretAccessKey?: pulumi.Input<string>;
+  /** The source's password, for each `import` that names no `passwordSecret`. */
+  readonly importPassword?: pulumi.Input<string>;
+  /** Each node's whole machine config, by name. It replaces the live one, so supply it only if it is current. */
+  readonly talosMachineConfigs?: NodesArgs["machineConfigs"];
+  /** The credentials with which `talosMachineConfigs` are applied. */
+  readonly talosClientConfiguration?: NodesArgs["clientConfiguration"];
+}
+
+/**
+ * Labels the nodes, installs the operator and runs each Cluster across the boards.
+ *
+ * @example
+ * export = async () => {
+ *   const { clusters } = await Boardwise.create("home", {
+ *     topology: { boards: { left: { nodes: ["a", "b"] }, right: { nodes: ["c"] } }, controlPlane: ["a"], scheduleOnControlPlane: true },
+ *     clusters: { pg: { instances: 3 } },
+ *   });
+ *   return { uri: clusters.pg.uri };
+ * };
+ */
+export class Boardwise extends pulumi.ComponentResource {
+  /** What each Cluster offers, by name. */
+  readonly clusters: Readonly<Record<string, ClusterOutputs>>;
+  /** Depend on this to come after the nodes' labels and taints. */
+  readonly nodes: Nodes;
+  /** For further resources in the same Kubernetes cluster. */
+  readonly provider: k8s.Provider;
+
+  /** Checks the config, proves the placement and reads the cluster where it can, before it registers anything. */
+  static async create(name: string, args: BoardwiseArgs, opts?: pulumi.ComponentResourceOptions): Promise<Boardwise> {
+    try {
+      const blueprint = blueprintOf(parseStack({ ...args }));
+      const world = stackWorld(blueprint.stack, blueprint);
+      await approve(blueprint, world);
+      return new Boardwise(name, args, blueprint, world, opts);
+    } catch (error) {
+      asRunError(error);
+    }
+  }
+
+  private constructor(
+    name: string,
+    args: BoardwiseArgs,
+    blueprint: Blueprint,
+    world: World,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
+    super("boardwise:index:Boardwise", name, {}, opts);
+    const { topology, talos, kubernetes, failover } = blueprint.stack;
+    const supplied = { machineConfigs: args.talosMachineConfigs, clientConfiguration: args.talosClientConfiguration };
+    this.nodes = new Nodes(`${name}-nodes`, { topology, talos, kubernetes, failover, ...supplied }, { parent: this });
+    // Without a fixed identifier, a new API address in the kubeconfig would replace every resource, data included.
+    this.provider = new k8s.Provider(name, { ...kubernetes, clusterIdentifier: "boardwise" }, { parent: this });
+
+    const children = { parent: this, providers: [this.provider] };
+    const namespaces = new Map(
+      blueprint.namespaces.map(({ manifest, protect }) => [
+        nameOf(manifest),
+        register(name, manifest, { parent: this, provider: this.provider, protect, dependsOn: this.nodes }),
+      ]),
+    );
+    const platform = new Platform(name, { blueprint, namespaces, after: [this.nodes] }, children);
+    const stackSecret = (key: SecretKeyName): pulumi.Input<string> => args[key] as pulumi.Input<string>;
+    const clusters = blueprint.clusters.map((cluster) => {
+      const namespace = namespaces.get(cluster.config.namespace);
+      const after = [this.nodes, ...(namespace ? [namespace] : platform.operator)];
+      const [layout] = analyseCluster(world, cluster.manifest).layouts;
+      const postgresArgs = { blueprint: cluster, layout, platform, kubernetes, stackSecret, after };
+      return [cluster.config.name, new Postgres(`${name}-${cluster.config.name}`, postgresArgs, children).outputs];
+    });
+    this.clusters = Object.fromEntries(clusters);
+    this.registerOutputs({});
+  }
+}

@@ -1,0 +1,38 @@
+import * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import { type KubeObject, nameOf } from "../core/kubernetes/objects";
+
+/** For the kinds that the provider's SDK has classes for, which name their types differently. */
+const BUILT_IN: Readonly<Record<string, new (name: string, args: never, opts: object) => pulumi.CustomResource>> = {
+  get Namespace() {
+    return k8s.core.v1.Namespace;
+  },
+  get Secret() {
+    return k8s.core.v1.Secret;
+  },
+  get Service() {
+    return k8s.core.v1.Service;
+  },
+};
+
+/** The provider's own switches, which it reads from annotations. */
+const SWITCHES: Readonly<Record<string, Readonly<Record<string, string>>>> = {
+  // The operator writes its defaults into the spec, and would then own a field that the stack sets later.
+  Cluster: { "pulumi.com/patchForce": "true" },
+  // The provider would wait for endpoints, which a degraded Cluster's read-only Service lacks.
+  Service: { "pulumi.com/skipAwait": "true" },
+};
+
+/** Registers a manifest as it was judged. Its name is fixed, so that nothing that refers to it can miss it. */
+export function register(
+  prefix: string,
+  manifest: KubeObject & { readonly stringData?: pulumi.Inputs },
+  opts: pulumi.CustomResourceOptions,
+): pulumi.CustomResource {
+  const { apiVersion = "", kind = "", metadata } = manifest;
+  const switches = SWITCHES[kind];
+  const annotations = switches && { annotations: { ...metadata?.annotations, ...switches } };
+  const args = { ...manifest, apiVersion, kind, metadata: { ...metadata, ...annotations } };
+  const Resource = BUILT_IN[kind] ?? k8s.apiextensions.CustomResource;
+  return new Resource(`${prefix}-${nameOf(manifest)}`, args as never, opts);
+}

@@ -1,0 +1,79 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import type { Blueprint } from "../core/stack/blueprint";
+import type { Chart } from "../core/stack/charts";
+import type { WebhookInputs } from "../providers/webhook";
+import { revisionOf, Webhook } from "./waits";
+
+export interface PlatformArgs {
+  readonly blueprint: Blueprint;
+  /** The namespaces that the stack creates, by name. */
+  readonly namespaces: ReadonlyMap<string, pulumi.Resource>;
+  /** The nodes' labels, by which the charts' pods are placed. */
+  readonly after: readonly pulumi.Resource[];
+}
+
+function location({
+  source,
+  chart,
+  version,
+}: Chart): Pick<k8s.helm.v3.ReleaseArgs, "chart" | "repositoryOpts" | "version"> {
+  return /^https?:/.test(source) ? { chart, repositoryOpts: { repo: source }, version } : { chart: source, version };
+}
+
+/**
+ * The operator, its backup plugin, cert-manager and MetalLB, as far as the stack installs them. A pod is Ready before
+ * its webhook's Service routes to it, and the provider does not retry, so users of each wait for a real answer.
+ */
+export class Platform extends pulumi.ComponentResource {
+  /** What a Cluster must come after. */
+  readonly operator: readonly pulumi.Resource[];
+  /** What an ObjectStore must come after. */
+  readonly backupPlugin: readonly pulumi.Resource[];
+  /** What an address pool must come after. */
+  readonly metallb: readonly pulumi.Resource[];
+
+  constructor(
+    name: string,
+    { blueprint, namespaces, after: first }: PlatformArgs,
+    opts: pulumi.ComponentResourceOptions,
+  ) {
+    super("boardwise:index:Platform", name, {}, opts);
+    const { charts, stack } = blueprint;
+
+    const install = (
+      chart: Chart | undefined,
+      after: readonly pulumi.Resource[],
+      skipAwait = false,
+    ): pulumi.Resource[] => {
+      if (!chart) return [];
+      const namespace = namespaces.get(chart.namespace);
+      const args = { name: chart.name, namespace: chart.namespace, createNamespace: !namespace, values: chart.values };
+      const dependsOn = [...first, ...after, ...(namespace ? [namespace] : [])];
+      return [
+        new k8s.helm.v3.Release(
+          `${name}-${chart.name}`,
+          { ...args, ...location(chart), skipAwait },
+          { parent: this, dependsOn },
+        ),
+      ];
+    };
+    const answering = (of: WebhookInputs["of"], release: readonly pulumi.Resource[]): pulumi.Resource[] => {
+      if (release.length === 0) return [];
+      const args = {
+        of,
+        kubernetes: stack.kubernetes,
+        namespace: stack[of].namespace,
+        revision: revisionOf(charts[of]),
+      };
+      return [...release, new Webhook(`${name}-${of}`, args, { parent: this, dependsOn: [...release] })];
+    };
+
+    this.operator = answering("operator", install(charts.operator, []));
+    const certManager = answering("certManager", install(charts.certManager, []));
+    this.backupPlugin = install(charts.backupPlugin, [...this.operator, ...certManager]);
+    // Helm would wait for a speaker on every node, and so fail while one node is down.
+    this.metallb = answering("metallb", install(charts.metallb, [], true));
+    this.registerOutputs({});
+  }
+}

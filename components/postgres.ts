@@ -1,0 +1,164 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Layout } from "../core/analysis/results";
+import type { SecretKeyName, Stack } from "../core/config/stack";
+import { type KubeObject, nameOf } from "../core/kubernetes/objects";
+import { type App, connectionUri, OWN_DATABASE, POSTGRES_PORT } from "../core/stack/apps";
+import type { ClusterBlueprint } from "../core/stack/cluster";
+import { metadata } from "../core/stack/metadata";
+import type { SecretPlan, SecretValue } from "../core/stack/secrets";
+import { register } from "./manifest";
+import { Passwords } from "./passwords";
+import type { Platform } from "./platform";
+import { FirstBackup, Ready, revisionOf } from "./waits";
+
+export interface PostgresArgs {
+  readonly blueprint: ClusterBlueprint;
+  readonly layout: Layout | undefined;
+  readonly platform: Platform;
+  readonly kubernetes: Stack["kubernetes"];
+  readonly stackSecret: (key: SecretKeyName) => pulumi.Input<string>;
+  /** The nodes' labels and the namespaces. */
+  readonly after: readonly pulumi.Resource[];
+}
+
+export interface ClusterOutputs {
+  /** The MetalLB address, or without one the primary's name inside Kubernetes. */
+  readonly address: pulumi.Output<string>;
+  /** A secret URI of the Cluster's own database `app`, which `psql` accepts as it is. */
+  readonly uri: pulumi.Output<string>;
+  /** Each app's secret URI, by database. */
+  readonly databases: Readonly<Record<string, pulumi.Output<string>>>;
+  /** The certificate of the authority that signed the server's, as PEM. */
+  readonly ca: pulumi.Output<string>;
+  /** The instances on each board, as proved before anything was created. */
+  readonly layout: Layout | undefined;
+}
+
+/**
+ * One CloudNativePG Cluster with its apps, address and backups. The Cluster depends on all that it needs to run, and
+ * the protected waits on the rest, so that `destroy --exclude-protected` leaves a working database.
+ */
+export class Postgres extends pulumi.ComponentResource {
+  readonly outputs: ClusterOutputs;
+  private readonly passwords: Passwords;
+  /** For the resources whose loss would cost data or access. */
+  private readonly guarded: pulumi.CustomResourceOptions;
+
+  constructor(
+    private readonly prefix: string,
+    private readonly args: PostgresArgs,
+    opts: pulumi.ComponentResourceOptions,
+  ) {
+    super("boardwise:index:Postgres", prefix, {}, opts);
+    const { blueprint, platform, after } = args;
+    this.guarded = { parent: this, protect: blueprint.config.protect };
+    this.passwords = new Passwords(`${prefix}-passwords`, this.guarded);
+
+    const secrets = blueprint.secrets.map((plan) => this.createSecret(plan));
+    const archives = [blueprint.backupArchive?.store, blueprint.sourceArchive?.store];
+    const stores = this.createAll(archives, [...platform.backupPlugin, ...secrets]);
+    const cluster = register(prefix, blueprint.manifest, {
+      ...this.guarded,
+      dependsOn: [...after, ...platform.operator, this.passwords.seed, ...secrets, ...stores],
+    });
+    const pool = this.createAll(blueprint.pool, platform.metallb);
+    const around = [
+      ...this.createAll(blueprint.services, [cluster, ...platform.metallb, ...pool]),
+      ...this.createAll([...blueprint.databases, blueprint.pooler, ...blueprint.alerts], [cluster]),
+    ];
+    const ready = this.awaitReady([cluster, ...around]);
+    this.createBackups(ready);
+    for (const app of blueprint.apps) this.createConnectionSecret(app, ready);
+    this.outputs = this.describe(ready);
+    this.registerOutputs({ layout: args.layout });
+  }
+
+  private createAll(
+    manifests: readonly (KubeObject | undefined)[],
+    after: readonly pulumi.Resource[],
+  ): pulumi.Resource[] {
+    const opts = { parent: this, dependsOn: [...this.args.after, ...after] };
+    return manifests.flatMap((manifest) => (manifest ? [register(this.prefix, manifest, opts)] : []));
+  }
+
+  private createSecret({ manifest, values }: SecretPlan): pulumi.Resource {
+    const resolve = (value: SecretValue): pulumi.Input<string> => {
+      if ("text" in value) return value.text;
+      if ("stackKey" in value) return pulumi.secret(this.args.stackSecret(value.stackKey));
+      return this.passwords.of(value.passwordOf, value.rotation);
+    };
+    const stringData = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, resolve(value)]));
+    return register(this.prefix, { ...manifest, stringData }, { parent: this, dependsOn: [...this.args.after] });
+  }
+
+  private awaitReady(after: pulumi.Resource[]): Ready {
+    const { config, manifest, apps, databases, services, pooler } = this.args.blueprint;
+    const inputs = {
+      kubernetes: this.args.kubernetes,
+      namespace: config.namespace,
+      name: config.name,
+      roles: apps.map((app) => ({ name: app.owner, secret: app.passwordSecret, isUsers: app.rotation === undefined })),
+      databases: databases.map(nameOf),
+      services: services.map(nameOf),
+      pooler: pooler && nameOf(pooler),
+      revision: revisionOf([manifest, apps, services]),
+    };
+    return new Ready(`${this.prefix}-ready`, inputs, { ...this.guarded, dependsOn: after });
+  }
+
+  private createBackups(ready: Ready): void {
+    const { config, backupArchive, scheduledBackup } = this.args.blueprint;
+    if (!backupArchive) return;
+    const { store, plugin } = backupArchive;
+    const { destinationPath, endpointURL } = store.spec?.configuration ?? {};
+    const inputs = {
+      kubernetes: this.args.kubernetes,
+      namespace: config.namespace,
+      name: config.name,
+      revision: revisionOf([destinationPath, endpointURL, plugin]),
+    };
+    const dependsOn = this.createAll([scheduledBackup], [ready]);
+    new FirstBackup(`${this.prefix}-first-backup`, inputs, { parent: this, dependsOn });
+  }
+
+  /** Waits for `ready`, so that no app is handed a password before PostgreSQL accepts it. */
+  private passwordOf(app: App, ready: Ready): pulumi.Output<string> {
+    const generated = app.rotation === undefined ? undefined : this.passwords.of(app.owner, app.rotation);
+    const both = pulumi.all([generated, ready.passwords]);
+    return pulumi.secret(both.apply(([ours, users]) => ours ?? users[app.passwordSecret] ?? ""));
+  }
+
+  private createConnectionSecret(app: App, ready: Ready): void {
+    if (!app.connectionSecret) return;
+    const { name, namespace } = app.connectionSecret;
+    const host = this.args.blueprint.internalHost;
+    const password = this.passwordOf(app, ready);
+    const stringData = {
+      host,
+      port: String(POSTGRES_PORT),
+      database: app.database,
+      user: app.owner,
+      password,
+      uri: password.apply((text) => connectionUri(host, app, text)),
+      "ca.crt": ready.ca,
+    };
+    const manifest = { apiVersion: "v1", kind: "Secret", metadata: metadata(name, namespace), stringData };
+    register(`${this.prefix}-${namespace}`, manifest, { parent: this, dependsOn: ready });
+  }
+
+  private describe(ready: Ready): ClusterOutputs {
+    const { config, apps, internalHost } = this.args.blueprint;
+    const address = config.service?.address ?? internalHost;
+    const uris = Object.fromEntries(
+      apps.map((app) => [app.database, this.passwordOf(app, ready).apply((text) => connectionUri(address, app, text))]),
+    );
+    const { [OWN_DATABASE]: uri, ...databases } = uris;
+    return {
+      address: pulumi.output(address),
+      uri: uri as pulumi.Output<string>,
+      databases,
+      ca: ready.ca,
+      layout: this.args.layout,
+    };
+  }
+}

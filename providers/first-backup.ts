@@ -1,0 +1,96 @@
+// Waits for a completed backup. `ContinuousArchiving` alone proves nothing: it is true with no archive at all.
+import { UserError } from "../core/errors";
+import { type KubeObject, nameOf } from "../core/kubernetes/objects";
+import { conditionOf, isPodReady } from "../core/live/status";
+import { BARMAN_PLUGIN, type Backup, type Cluster, POSTGRES_API } from "../core/postgres/api";
+import { metadata } from "../core/stack/metadata";
+import { type KubernetesApi, pathOf } from "../io/kubernetes";
+import { type Obstacle, waitWhile } from "./polling";
+import { podsOf } from "./ready";
+import { type WaitInputs, waitProvider } from "./wait";
+
+export interface FirstBackupInputs extends WaitInputs {
+  readonly name: string;
+}
+
+const PATIENCE_SECONDS = 600;
+/** Archiving that failed a moment ago may only be waiting for a Secret that was just mended. */
+const ARCHIVING_GRACE_SECONDS = 75;
+const SIDECAR = "plugin-barman-cloud";
+
+function failure({ name, namespace }: FirstBackupInputs, reason: string): string {
+  return [
+    `The Cluster ${namespace}/${name} runs, but has no backup: ${reason}`,
+    "Check the store's endpoint, bucket, region and keys. If an earlier Cluster used this archive, set backup.archive to a new name.",
+    `Then run \`pulumi up\` again. For details: kubectl logs -n ${namespace} -l cnpg.io/cluster=${name} -c ${SIDECAR}`,
+  ].join("\n");
+}
+
+/** A running Cluster gets the plugin's sidecar by a restart of each instance, the primary last. */
+async function noSidecar(api: KubernetesApi, { name, namespace }: FirstBackupInputs): Promise<Obstacle> {
+  const cluster = await api.get<Cluster>(pathOf("Cluster", namespace, name));
+  const primary = (await podsOf(api, namespace, name)).find((pod) => nameOf(pod) === cluster?.status?.currentPrimary);
+  const hasSidecar = primary?.spec?.initContainers?.some((container) => container.name === SIDECAR);
+  return primary && hasSidecar && isPodReady(primary)
+    ? undefined
+    : "the primary has not restarted with the backup plugin.";
+}
+
+/** The schedule's immediate backup counts if it is recent enough to be in this archive. */
+async function scheduledAttempt(
+  api: KubernetesApi,
+  { name, namespace }: FirstBackupInputs,
+): Promise<Backup | undefined> {
+  const createdAt = (object: KubeObject | undefined): string => object?.metadata?.creationTimestamp ?? "";
+  const since = createdAt(await api.get<KubeObject>(pathOf("ScheduledBackup", namespace, name)));
+  const backups = await api.list<Backup>(pathOf("Backup", namespace));
+  return backups.find(
+    (backup) => backup.spec?.cluster?.name === name && createdAt(backup) >= since && backup.status?.phase !== "failed",
+  );
+}
+
+async function ownAttempt(api: KubernetesApi, { name, namespace }: FirstBackupInputs): Promise<Backup> {
+  const owner = await api.get<Cluster>(pathOf("Cluster", namespace, name));
+  const ownerReferences = [{ apiVersion: POSTGRES_API, kind: "Cluster", name, uid: owner?.metadata?.uid }];
+  return api.create<Backup>(pathOf("Backup", namespace), {
+    apiVersion: POSTGRES_API,
+    kind: "Backup",
+    metadata: { ...metadata(`${name}-first-${Date.now()}`, namespace), ownerReferences },
+    // Of the instances, only the primary is known to have the sidecar by now.
+    spec: { cluster: { name }, method: "plugin", pluginConfiguration: { name: BARMAN_PLUGIN }, target: "primary" },
+  });
+}
+
+async function archivingFault(api: KubernetesApi, { name, namespace }: FirstBackupInputs): Promise<string | undefined> {
+  const cluster = await api.get<Cluster>(pathOf("Cluster", namespace, name));
+  const archiving = conditionOf(cluster ?? {}, "ContinuousArchiving");
+  return archiving?.status === "False" ? `its WAL cannot be archived (${archiving.message}).` : undefined;
+}
+
+/** Why the backup failed, if it did. */
+async function outcome(api: KubernetesApi, inputs: FirstBackupInputs, attempt: Backup): Promise<string | undefined> {
+  let error: string | undefined;
+  const unfinished = async (): Promise<Obstacle> => {
+    const { phase = "not started", error: reason } =
+      (await api.get<Backup>(pathOf("Backup", inputs.namespace, nameOf(attempt))))?.status ?? {};
+    if (phase === "failed" || phase === "walArchivingFailing") error = `${nameOf(attempt)} failed (${reason}).`;
+    if (error || phase === "completed") return undefined;
+    const fault = await archivingFault(api, inputs);
+    return fault ?? (["started", "running", "finalizing"].includes(phase) ? { busy: phase } : `it is still ${phase}.`);
+  };
+  await waitWhile(unfinished, ARCHIVING_GRACE_SECONDS, (reason) => failure(inputs, reason));
+  return error;
+}
+
+export const firstBackup = waitProvider<FirstBackupInputs>(async (api, inputs, before) => {
+  const explain = (reason: string): string => failure(inputs, reason);
+  await waitWhile(() => noSidecar(api, inputs), PATIENCE_SECONDS, explain);
+  const scheduled = before ? undefined : await scheduledAttempt(api, inputs);
+  // The scheduled one may have met an instance that was restarting, so only a failure of our own is final.
+  if (!scheduled || (await outcome(api, inputs, scheduled))) {
+    const error = await outcome(api, inputs, await ownAttempt(api, inputs));
+    if (error) throw new UserError(explain(error));
+  }
+  await waitWhile(() => archivingFault(api, inputs), ARCHIVING_GRACE_SECONDS, explain);
+  return {};
+});
