@@ -2,19 +2,6 @@ import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { type KubeObject, nameOf } from "../core/kubernetes/objects";
 
-/** For the kinds that the provider's SDK has classes for, which name their types differently. */
-const BUILT_IN: Readonly<Record<string, new (name: string, args: never, opts: object) => pulumi.CustomResource>> = {
-  get Namespace() {
-    return k8s.core.v1.Namespace;
-  },
-  get Secret() {
-    return k8s.core.v1.Secret;
-  },
-  get Service() {
-    return k8s.core.v1.Service;
-  },
-};
-
 /** The provider's own switches, which it reads from annotations. */
 const SWITCHES: Readonly<Record<string, Readonly<Record<string, string>>>> = {
   // The operator writes its defaults into the spec, and would then own a field that the stack sets later.
@@ -22,6 +9,10 @@ const SWITCHES: Readonly<Record<string, Readonly<Record<string, string>>>> = {
   // The provider would wait for endpoints, which a degraded Cluster's read-only Service lacks.
   Service: { "pulumi.com/skipAwait": "true" },
 };
+
+function isBuiltIn(kind: string): kind is "Namespace" | "Secret" | "Service" {
+  return ["Namespace", "Secret", "Service"].includes(kind);
+}
 
 /** Registers a manifest as it was judged. Its name is fixed, so that nothing that refers to it can miss it. */
 export function register(
@@ -33,6 +24,7 @@ export function register(
   const switches = SWITCHES[kind];
   const annotations = switches && { annotations: { ...metadata?.annotations, ...switches } };
   const args = { ...manifest, apiVersion, kind, metadata: { ...metadata, ...annotations } };
-  const Resource = BUILT_IN[kind] ?? k8s.apiextensions.CustomResource;
+  // The SDK's class adds what is particular to a kind, such as keeping a Secret's data secret.
+  const Resource = isBuiltIn(kind) ? k8s.core.v1[kind] : k8s.apiextensions.CustomResource;
   return new Resource(`${prefix}-${nameOf(manifest)}`, args as never, opts);
 }

@@ -39,7 +39,11 @@ function decoded(secret: Secret | undefined, key: string): string {
 
 function isBootstrapping(pod: Pod): boolean {
   const isJob = labelsOf(pod)["cnpg.io/jobRole"] !== undefined && pod.status?.phase === "Running";
-  return isJob || (pod.status?.initContainerStatuses?.some((one) => one.state?.running && !one.ready) ?? false);
+  // From 1.31 an init container does the Job's work. Sidecars are init containers too, and never end.
+  const steps = pod.spec?.initContainers?.filter((container) => !container.restartPolicy).map(({ name }) => name);
+  return (
+    isJob || (pod.status?.initContainerStatuses ?? []).some((one) => one.state?.running && steps?.includes(one.name))
+  );
 }
 
 function refuseFailedBootstrap(cluster: Cluster, pods: readonly Pod[]): void {

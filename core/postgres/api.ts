@@ -200,7 +200,15 @@ export interface ClusterSpec {
   readonly nodeMaintenanceWindow?: { readonly inProgress?: boolean; readonly reusePVC?: boolean };
   readonly bootstrap?: Bootstrap;
   readonly externalClusters?: readonly ExternalCluster[];
-  readonly replica?: { readonly enabled?: boolean; readonly source: string };
+  readonly replica?: {
+    readonly enabled?: boolean;
+    readonly source: string;
+    readonly self?: string;
+    readonly primary?: string;
+  };
+  readonly postgresUID?: number;
+  readonly postgresGID?: number;
+  readonly serviceAccountName?: string;
   readonly plugins?: readonly Plugin[];
   readonly backup?: { readonly barmanObjectStore?: ObjectStoreConfiguration; readonly volumeSnapshot?: object };
   readonly certificates?: {
