@@ -1,7 +1,7 @@
 // The commands and their flags. A command's code is loaded only when it runs.
-import { Command, type Option } from "commander";
+import { Command, Option } from "commander";
 import { description, version } from "../package.json";
-import type { ExitCode } from "./options";
+import { configOption, type ExitCode, formatOption, snapshotOption } from "./options";
 
 interface Declaration {
   readonly usage: string;
@@ -12,7 +12,47 @@ interface Declaration {
   readonly load: () => Promise<(...args: never[]) => Promise<ExitCode>>;
 }
 
-const COMMANDS: readonly Declaration[] = [];
+const COMMANDS: readonly Declaration[] = [
+  {
+    usage: "audit",
+    summary: "Check a running cluster's labels, workloads, headroom and drift. Changes nothing.",
+    options: [configOption(), snapshotOption(), formatOption()],
+    examples: ["boardwise audit", "boardwise audit --snapshot cluster.json --snapshot top-nodes.txt"],
+    load: async () => (await import("./commands/audit.js")).audit,
+  },
+  {
+    usage: "snapshot",
+    summary: "Save what the analyses read of a cluster, as a List that is safe to share.",
+    options: [
+      configOption(),
+      new Option("--context <name>", "the kubeconfig's context (default: the stack's, else the current one)"),
+      new Option("-o, --out <file>", "where to save it (default: standard output)"),
+      snapshotOption(),
+      formatOption(),
+    ],
+    examples: ["boardwise snapshot --out cluster.json", "boardwise snapshot --snapshot kubectl-output.yaml"],
+    load: async () => (await import("./commands/snapshot.js")).snapshot,
+  },
+  {
+    usage: "init",
+    summary: "Write a first stack file from a cluster's nodes. Overwrites nothing.",
+    options: [
+      new Option("-c, --config <file>", "the stack file to write").default("Pulumi.main.yaml"),
+      new Option("--label <key>", "the node label that names boards (default: a board, rack or zone label)"),
+      new Option("--board <name=nodes>", "a board and its nodes; repeatable").argParser(
+        (board, boards: string[] = []) => [...boards, board],
+      ),
+      new Option("--context <name>", "the kubeconfig's context (default: the current one)"),
+      snapshotOption(),
+      formatOption(),
+    ],
+    examples: [
+      "boardwise init --label topology.kubernetes.io/zone",
+      "boardwise init --board left=n1,n2,n3 --board right=n4,n5",
+    ],
+    load: async () => (await import("./commands/init.js")).init,
+  },
+];
 
 export function createProgram(): Command {
   const program = new Command("boardwise").description(description).version(version).exitOverride();

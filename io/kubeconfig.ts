@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { choices } from "../core/config/mistakes";
+import { expandHome } from "./home";
 import { NoClusterError } from "./kubernetes-errors";
 
 export interface KubeconfigChoice {
@@ -15,9 +16,7 @@ export interface KubeconfigChoice {
 /** The library's own search is not used: finding nothing, it falls back to localhost:8080. */
 function candidateFiles(kubeconfig: string | undefined): string[] {
   const named = kubeconfig ? [kubeconfig] : (process.env.KUBECONFIG ?? "").split(delimiter).filter(Boolean);
-  return named.length > 0
-    ? named.map((file) => file.replace(/^~(?=\/)/, homedir))
-    : [join(homedir(), ".kube", "config")];
+  return named.length > 0 ? named.map(expandHome) : [join(homedir(), ".kube", "config")];
 }
 
 export async function loadKubeconfig({ kubeconfig, context }: KubeconfigChoice): Promise<KubeConfig> {

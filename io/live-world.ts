@@ -5,7 +5,7 @@ import type { Stack } from "../core/config/stack";
 import { UserError } from "../core/errors";
 import type { Kind } from "../core/kubernetes/kinds";
 import { type KubeObject, nameOf, namespaceOf } from "../core/kubernetes/objects";
-import { checkFields, KINDS, readFieldsOf } from "../core/live/fields";
+import { KINDS } from "../core/live/fields";
 import { withPgStatus } from "../core/live/pg-status";
 import { READING_TYPE, type Reading } from "../core/live/reading";
 import { liveWorld } from "../core/live/world";
@@ -48,8 +48,7 @@ async function readKind(api: KubernetesApi, kind: Kind, reading: Reading): Promi
   try {
     const items = await api.list(pathOf(kind));
     if (items.length === 0) reading.empty.push(kind);
-    for (const item of items) checkFields(kind, item);
-    return items.map((item) => readFieldsOf(kind, item));
+    return items;
   } catch (error) {
     // The metrics API is served by a pod, which may hang while the rest of the API is well.
     const isMetricsDown = kind === "NodeMetrics" && error instanceof NoClusterError && error.reason === "slow";
@@ -61,7 +60,7 @@ async function readKind(api: KubernetesApi, kind: Kind, reading: Reading): Promi
   }
 }
 
-/** What the analyses read of a cluster, and nothing else: the items of a snapshot. */
+/** The kinds that the analyses read, whole: `snapshotOf` makes them safe to share. */
 export async function readObjects(api: KubernetesApi, options: ReadOptions = {}): Promise<KubeObject[]> {
   const { kinds = KINDS, replication = true } = options;
   const takenAt = new Date().toISOString();
@@ -79,11 +78,6 @@ export async function readObjects(api: KubernetesApi, options: ReadOptions = {})
       return kind === "Pod" && replication ? withReplication(api, items as Pod[]) : items;
     }),
   );
-  if (Object.keys(reading.unread).length === kinds.length && kinds.includes("Node")) {
-    throw new UserError(
-      `Nothing could be read from ${api.server} as ${api.context}: Nodes are ${reading.unread.Node}.`,
-    );
-  }
   reading.empty.sort();
   reading.notServed.sort();
   return [reading, ...lists.flat()];

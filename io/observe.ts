@@ -2,6 +2,7 @@
 import type { Stack } from "../core/config/stack";
 import { UserError } from "../core/errors";
 import type { KubeObject } from "../core/kubernetes/objects";
+import { isReading } from "../core/live/reading";
 import { isTopNodes, parseTopNodes } from "../core/live/top";
 import { liveWorld } from "../core/live/world";
 import type { World } from "../core/world";
@@ -27,9 +28,14 @@ export async function observeObjects(choice: KubeconfigChoice, snapshots?: reado
   if (snapshots) return ([] as KubeObject[]).concat(...(await readInputs(snapshots)).map(objectsIn));
   // Reading files should not pay for loading TLS.
   const [{ connect }, { readObjects }] = await Promise.all([import("./kubernetes.js"), import("./live-world.js")]);
-  return readObjects(await connect(choice));
+  const api = await connect(choice);
+  const objects = await readObjects(api);
+  if (objects.every(isReading))
+    throw new UserError(`Nothing can be read as ${api.context}. It needs the role in docs/audit.md.`);
+  return objects;
 }
 
 export async function observeWorld(stack: Stack, snapshots?: readonly string[]): Promise<World> {
-  return liveWorld(await observeObjects(stack.kubernetes, snapshots), stack);
+  const world = liveWorld(await observeObjects(stack.kubernetes, snapshots), stack);
+  return { ...world, observedAt: world.observedAt ?? Date.now() };
 }

@@ -1,6 +1,8 @@
 // Which nodes a live volume ties its pod to.
-import type { Node, NodeSelectorTerm, PersistentVolume, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import type { Node, PersistentVolume, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import { entryOf, groupBy, unique } from "../collections";
 import { nameOf, namespaceOf } from "../kubernetes/objects";
+import { labelOf, labelsOf, matchesNodeSelector, type Requirement } from "../kubernetes/selectors";
 import { findObject, perWorld, type World } from "../world";
 
 export interface Volume {
@@ -13,34 +15,26 @@ export interface Volume {
 
 const nodesByLabel = perWorld((): Map<string, Map<string | undefined, Node[]>> => new Map());
 
-function nodesWith(world: World, key: string, value: string): readonly Node[] {
-  let byValue = nodesByLabel(world).get(key);
-  if (!byValue) {
-    byValue = new Map();
-    for (const node of world.nodes) {
-      const own = node.metadata?.labels?.[key];
-      if (!byValue.get(own)?.push(node)) byValue.set(own, [node]);
-    }
-    nodesByLabel(world).set(key, byValue);
-  }
-  return byValue.get(value) ?? [];
+/** At least the nodes that meet these requirements. Most name their nodes, so few of a large cluster's need a look. */
+export function candidateNodes(world: World, requirements: readonly Requirement[] = []): readonly Node[] {
+  const { key, values = [] } = requirements.find(({ operator }) => operator === "In") ?? {};
+  if (key === undefined) return world.nodes;
+  const byValue = entryOf(nodesByLabel(world), key, () => groupBy(world.nodes, (node) => labelOf(labelsOf(node), key)));
+  return values.flatMap((value) => byValue.get(value) ?? []);
 }
 
-/** Nearly every term names its nodes, so few of a large cluster's need a look. */
-function candidatesFor(world: World, term: NodeSelectorTerm): readonly Node[] {
-  const named = term.matchExpressions?.find(({ operator }) => operator === "In");
-  return named ? (named.values ?? []).flatMap((value) => nodesWith(world, named.key, value)) : world.nodes;
-}
-
-/** The nodes that meet any of the terms. */
-export function nodesMatching(world: World, terms: readonly NodeSelectorTerm[]): string[] {
-  return [...new Set(terms.flatMap((term) => candidatesFor(world, term)).map(nameOf))];
+/** Nothing where every node can use it, as some drivers say with a term that all nodes meet. */
+function nodesReaching(world: World, volume: PersistentVolume | undefined): string[] | undefined {
+  const selector = volume?.spec?.nodeAffinity?.required;
+  if (!selector) return undefined;
+  const candidates = (selector.nodeSelectorTerms ?? []).flatMap((term) => candidateNodes(world, term.matchExpressions));
+  const nodes = unique(candidates.filter((node) => matchesNodeSelector(selector, node)).map(nameOf));
+  return nodes.length > 1 && nodes.length === world.nodes.length ? undefined : nodes;
 }
 
 export function volumeOf(world: World, claim: PersistentVolumeClaim): Volume {
   const volume = findObject(world, "PersistentVolume", claim.spec?.volumeName ?? "");
-  const terms = volume?.spec?.nodeAffinity?.required?.nodeSelectorTerms;
-  return { claim, volume, pinnedTo: terms && nodesMatching(world, terms) };
+  return { claim, volume, pinnedTo: nodesReaching(world, volume) };
 }
 
 export function volumesOfPod(world: World, pod: Pod): Volume[] {

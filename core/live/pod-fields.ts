@@ -23,7 +23,7 @@ export const labels = mapOf("string");
 export const quantities = mapOf("string or number");
 export const reference = object("name");
 export const conditions = listOf(
-  object("type status reason message lastTransitionTime", { observedGeneration: "number" }),
+  object("type status reason message lastTransitionTime lastHeartbeatTime", { observedGeneration: "number" }),
 );
 
 export const metadata = object("name namespace uid resourceVersion creationTimestamp deletionTimestamp", {

@@ -6,9 +6,11 @@ import { type KubeObject, nameOf, namespaceOf } from "../kubernetes/objects";
 import { declaredNodes } from "../stack/nodes";
 import type { World } from "../world";
 import { checkFields, KINDS, knownKindOf } from "./fields";
+import { operatorVersionOf } from "./installed";
 import { isReading, parseReading, type Reading } from "./reading";
+import { conditionOf } from "./status";
 
-export const NOT_IN_SNAPSHOT = "not in the snapshot";
+const NOT_IN_SNAPSHOT = "not in the snapshot";
 
 export interface Inventory {
   readonly byKind: ReadonlyMap<Kind, readonly KubeObject[]>;
@@ -42,6 +44,12 @@ export function inventoryOf(objects: readonly KubeObject[]): Inventory {
   };
 }
 
+/** A kubelet reports at least every five minutes, which dates kubectl's output well enough. */
+function lastHeartbeat(nodes: readonly Node[]): number | undefined {
+  const times = nodes.map((node) => Date.parse(conditionOf(node, "Ready")?.lastHeartbeatTime ?? "") || 0);
+  return times.reduce((latest, time) => Math.max(latest, time), 0) || undefined;
+}
+
 /** The world of a running cluster, from the API's objects or from any `kubectl get` output. */
 export function liveWorld(objects: readonly KubeObject[], stack: Pick<Stack, "topology" | "failover">): World {
   const { byKind, reading, unread } = inventoryOf(objects);
@@ -57,15 +65,6 @@ export function liveWorld(objects: readonly KubeObject[], stack: Pick<Stack, "to
     operatorVersion: (byKind.get("Deployment") as Deployment[] | undefined)?.map(operatorVersionOf).find(Boolean),
     detectSeconds: stack.failover.detectSeconds,
     unread,
-    observedAt: reading?.takenAt === undefined ? undefined : Date.parse(reading.takenAt),
+    observedAt: reading?.takenAt === undefined ? lastHeartbeat(nodes ?? []) : Date.parse(reading.takenAt),
   };
-}
-
-/** The version of CloudNativePG that a Deployment runs, if it runs the operator and its image's tag says which. */
-export function operatorVersionOf(deployment: Deployment): string | undefined {
-  const template = deployment.spec?.template;
-  const isNamed = template?.metadata?.labels?.["app.kubernetes.io/name"] === "cloudnative-pg";
-  const images = (template?.spec?.containers ?? []).map(({ image = "" }) => image);
-  const image = images.find((name) => /(^|\/)cloudnative-pg[:@][^/]*$/.test(name)) ?? (isNamed ? images[0] : undefined);
-  return image && /:v?(\d+\.\d+\.\d+)[^/]*$/.exec(image)?.[1];
 }

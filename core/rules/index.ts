@@ -3,7 +3,9 @@ import { archiveReuse } from "./archive-reuse";
 import { backupConfigured } from "./backup-configured";
 import { backupRegion } from "./backup-region";
 import { backupSchedule } from "./backup-schedule";
+import { clusterFits } from "./cluster-fits";
 import { dataProtected } from "./data-protected";
+import { DRIFT_RULES } from "./drift";
 import { isolatedPrimary } from "./isolated-primary";
 import { talosLabels } from "./talos-labels";
 import { talosNoReboot } from "./talos-no-reboot";
@@ -18,4 +20,6 @@ export const RULES: readonly Rule[] = [
   backupConfigured,
   backupSchedule,
   backupRegion,
+  clusterFits,
+  ...DRIFT_RULES,
 ];

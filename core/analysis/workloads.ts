@@ -1,0 +1,69 @@
+// Every workload of a running cluster, by board and by shape.
+import { countBy } from "../collections";
+import { INSTANCE_ROLE_LABEL } from "../postgres/api";
+import { perWorld, type World } from "../world";
+import { isInstancePod } from "./instances";
+import { boardOfNode } from "./live-nodes";
+import { controllerOf, type PodGroup, podGroups } from "./owners";
+import { dataOf, isPostgres, replicasOf } from "./workload-data";
+import { type Pin, pinOf } from "./workload-pins";
+import { type Classification, shapeOf } from "./workload-shapes";
+
+export interface Workload extends Classification {
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly replicas: number;
+  /** Pods by board. */
+  readonly boards: Readonly<Record<string, number>>;
+  /** Where its pods are. */
+  readonly nodes: readonly string[];
+  readonly holdsData: boolean;
+  readonly pinned: Pin | null;
+  /** For a CloudNativePG Cluster. */
+  readonly primaryOn?: string;
+}
+
+/** Jobs end by themselves, and static pods are the control plane, which the topology describes. */
+function isWorkload({ kind, pods: [pod] }: PodGroup): boolean {
+  if (kind === "Job" || kind === "CronJob") return false;
+  return !(kind === "Pod" && pod && (controllerOf(pod) || pod.metadata?.annotations?.["kubernetes.io/config.mirror"]));
+}
+
+function describe(world: World, group: PodGroup): Workload {
+  const { kind, namespace, name } = group;
+  const pods = isPostgres(group) ? group.pods.filter(isInstancePod) : group.pods;
+  const nodes = pods.map((pod) => pod.spec?.nodeName).filter((node) => node !== undefined);
+  const boards = countBy(nodes, (node) => boardOfNode(world, node));
+  boards.delete(undefined);
+  const primary = isPostgres(group) && pods.find((pod) => pod.metadata?.labels?.[INSTANCE_ROLE_LABEL] === "primary");
+  const { shape, evidence } = shapeOf(world, group);
+  return {
+    kind,
+    namespace,
+    name,
+    shape,
+    evidence,
+    replicas: replicasOf(group),
+    boards: Object.fromEntries([...boards].sort()),
+    nodes: nodes.sort(),
+    holdsData: dataOf(group) !== undefined,
+    pinned: (shape !== "per-node" && pinOf(world, group)) || null,
+    primaryOn: primary ? boardOfNode(world, primary.spec?.nodeName) : undefined,
+  };
+}
+
+/** By namespace, then by name. */
+export const workloadsOf = perWorld((world): ReadonlyMap<PodGroup, Workload> => {
+  const order = (a: string, b: string): number => Number(a > b) - Number(a < b);
+  const groups = podGroups(world)
+    .filter(isWorkload)
+    .sort((a, b) => order(a.namespace, b.namespace) || order(a.name, b.name) || order(a.kind, b.kind));
+  return new Map(groups.map((group) => [group, describe(world, group)]));
+});
+
+/** The board that holds all of its placed pods, if one does. */
+export function onlyBoardOf({ boards, nodes }: Workload): string | undefined {
+  for (const board in boards) if (boards[board] === nodes.length) return board;
+  return undefined;
+}

@@ -1,0 +1,50 @@
+// What stands against `up`, given the cluster as it is.
+import type { Stack } from "../config/stack";
+import type { Finding, Problem, Rule } from "../findings";
+import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
+import { clusterFits } from "../rules/cluster-fits";
+import { DRIFT_RULES } from "../rules/drift";
+import { RULES } from "../rules/index";
+import { findingsOf } from "../rules/judge";
+import { findObject, objectsOf, type World } from "../world";
+import { foreignObjects } from "./address-fit";
+import { plannedNodes, relabelledNodes } from "./planned-nodes";
+import { platformProblems } from "./platform-fit";
+import { referenceProblems } from "./reference-fit";
+import type { Surroundings } from "./surroundings";
+
+/** The stack's objects among those that the rules must see with them. */
+function plannedWorld(desired: World, live: World): World {
+  const context = (["IPAddressPool", "L2Advertisement", "StorageClass", "Namespace"] as const).flatMap((kind) =>
+    foreignObjects(desired, live, kind),
+  );
+  return { ...desired, ...plannedNodes(desired, live), objects: [...desired.objects, ...context], before: live };
+}
+
+/** What is wrong today is a warning at most, since `up` may be the way to mend it. Other workloads are left to `audit`. */
+function troubles(stack: Stack, desired: World, live: World): Finding[] {
+  const actual: World = { ...desired, nodes: relabelledNodes(live), nodesFrom: "cluster", before: live };
+  const own = new Set(desired.objects.map(subjectOf));
+  const isToCreate = new Set(
+    objectsOf(desired, "Cluster")
+      .filter((cluster) => !findObject(live, "Cluster", nameOf(cluster), namespaceOf(cluster)))
+      .map(subjectOf),
+  );
+  return DRIFT_RULES.flatMap((rule) => findingsOf(rule, actual, stack))
+    .filter(({ subject }) => own.has(subject) || subject.startsWith("Node/"))
+    .filter(({ rule, subject }) => rule === "headroom" || !isToCreate.has(subject))
+    .map((finding) => (finding.severity === "error" ? { ...finding, severity: "warning" } : finding));
+}
+
+export function preflightFindings(stack: Stack, desired: World, live: World, around: Surroundings): Finding[] {
+  const planned = plannedWorld(desired, live);
+  const fits = (): Problem[] => [
+    ...platformProblems(stack, desired, live, around),
+    ...referenceProblems(stack, desired, live, around),
+    ...clusterFits.check({ ...desired, nodes: planned.nodes, before: live }),
+  ];
+  const rules = RULES.filter((rule) => !DRIFT_RULES.includes(rule)).map(
+    (rule): Rule => (rule === clusterFits ? { ...rule, check: fits } : rule),
+  );
+  return [...rules.flatMap((rule) => findingsOf(rule, planned, stack)), ...troubles(stack, desired, live)];
+}

@@ -1,0 +1,74 @@
+import { didYouMean } from "../config/mistakes";
+import type { Problem, Rule } from "../findings";
+import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
+import { labelsOf } from "../kubernetes/selectors";
+import { knownKindOf } from "../live/fields";
+import type { Cluster } from "../postgres/api";
+import { addressProblems } from "../preflight/address-fit";
+import { storageClassOf } from "../scheduler/volumes";
+import { MANAGED_BY_LABEL, MANAGER } from "../stack/metadata";
+import { listed } from "../words";
+import { findObject, objectsOf, type World } from "../world";
+
+function classesOf({ spec }: Cluster): (string | undefined)[] {
+  const volumes = [spec?.storage, spec?.walStorage, ...(spec?.tablespaces ?? []).map(({ storage }) => storage)];
+  return volumes.flatMap((volume) => (volume ? [volume.storageClass ?? volume.pvcTemplate?.storageClassName] : []));
+}
+
+function storageProblems(live: World, cluster: Cluster): Problem[] {
+  const running = findObject(live, "Cluster", nameOf(cluster), namespaceOf(cluster));
+  const known = objectsOf(live, "StorageClass").map(nameOf);
+  const choice =
+    known.length > 0 ? `Set \`storage.class\` to ${listed(known, "or")}.` : "Install a storage provider first.";
+  return [...new Set(classesOf(cluster))]
+    .filter((name) => !storageClassOf(live, name))
+    .map((name) => ({
+      subject: subjectOf(cluster),
+      problem: `The cluster has no ${name ? `storage class ${name}` : "default storage class"}, so a new instance would stay Pending.`,
+      fix: (name && didYouMean(name, known)) ?? choice,
+      // Volumes that exist need no class, and one without a provisioner need not be declared.
+      atMost: (running && classesOf(running).includes(name)) || hasFreeVolume(live, name) ? "warning" : undefined,
+    }));
+}
+
+function hasFreeVolume(live: World, className: string | undefined): boolean {
+  return objectsOf(live, "PersistentVolume").some(
+    ({ spec }) => spec?.storageClassName === className && !spec?.claimRef,
+  );
+}
+
+/** Pulumi would fail on such an object or, on older providers, take it over and delete it with the stack. */
+function takenNames(desired: World, live: World): Problem[] {
+  return desired.objects.flatMap((object) => {
+    const kind = knownKindOf(object);
+    const existing = kind && findObject(live, kind, nameOf(object), namespaceOf(object));
+    if (!existing || labelsOf(object)[MANAGED_BY_LABEL] !== MANAGER || labelsOf(existing)[MANAGED_BY_LABEL] === MANAGER)
+      return [];
+    return {
+      subject: subjectOf(object),
+      problem: "The stack would create it, but it exists and is not Boardwise's.",
+      fix:
+        kind === "Namespace"
+          ? "Set `createNamespace: false` on the Clusters in it, or choose another namespace."
+          : "Choose another name, or remove the one that exists.",
+    };
+  });
+}
+
+export const clusterFits: Rule = {
+  name: "cluster-fits",
+  description:
+    "The cluster has the storage, addresses, operators and Secrets that the stack counts on, and nothing in its way.",
+  scope: "live",
+  severity: "error",
+  check: (world) => {
+    const live = world.before;
+    if (!live) return [];
+    const clusters = live.unread.StorageClass ? [] : objectsOf(world, "Cluster");
+    return [
+      ...clusters.flatMap((cluster) => storageProblems(live, cluster)),
+      ...addressProblems(world, live),
+      ...takenNames(world, live),
+    ];
+  },
+};

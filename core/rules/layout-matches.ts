@@ -1,0 +1,135 @@
+import type { Pod } from "kubernetes-types/core/v1";
+import { declaredSplit, describeSplit } from "../analysis/declared-split";
+import type { Instance } from "../analysis/instances";
+import { nodesByName } from "../analysis/live-nodes";
+import { observedOf, type RunningCluster, runningClusters } from "../analysis/observed";
+import { countBy, groupBy } from "../collections";
+import type { Problem, Rule } from "../findings";
+import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
+import { labelsOf } from "../kubernetes/selectors";
+import { conditionOf, isFinished, isNodeDown } from "../live/status";
+import { CLUSTER_LABEL, INSTANCE_NAME_LABEL } from "../postgres/api";
+import { instancesOf as instanceCount, JOB_ROLE_LABEL } from "../postgres/pods";
+import { describeReason } from "../scheduler/reasons";
+import { schedulerOf } from "../scheduler/scheduler";
+import { findObject, objectsOf, perWorld, type World } from "../world";
+
+type Fault = Omit<Problem, "subject">;
+
+const NO_REPAIRS =
+  "Meanwhile the operator repairs nothing: it creates, rolls and removes no other pod. Failover still works.";
+
+/** On operator 1.30 it is a Job's pod that picks a new instance's node. */
+const waitingJobs = perWorld((live) =>
+  groupBy(
+    objectsOf(live, "Pod").filter((pod) => !pod.spec?.nodeName && labelsOf(pod)[JOB_ROLE_LABEL] && !isFinished(pod)),
+    (pod) => `${namespaceOf(pod)}/${labelsOf(pod)[CLUSTER_LABEL]}`,
+  ),
+);
+
+function whyUnscheduled(live: World, pod: Pod, pinnedTo: Instance["pinnedTo"]): string {
+  const message = conditionOf(pod, "PodScheduled")?.message?.replace(/\.?\s*((no new claims|preemption:).*)?$/s, "");
+  const said = message ? ` The scheduler says: ${message}.` : "";
+  const [node, ...others] = pinnedTo ?? [];
+  if (pinnedTo && !node) return ` Its volume is on a node that is no longer in the cluster.${said}`;
+  if (!node || others.length > 0) return said;
+  const reasons = schedulerOf(live).schedule(pod).rejected.get(node)?.map(describeReason);
+  return reasons ? ` Its volume is on ${node}, which ${reasons.join(", and ")}.` : said;
+}
+
+function pendingFaults(live: World, { cluster, instances }: RunningCluster): Fault[] {
+  const pods = instances.flatMap(({ pod, node }) => (pod && !node ? [pod] : []));
+  return [...pods, ...(waitingJobs(live).get(`${namespaceOf(cluster)}/${nameOf(cluster)}`) ?? [])].map((pod) => {
+    const name = labelsOf(pod)[INSTANCE_NAME_LABEL] ?? nameOf(pod);
+    const { pinnedTo } = instances.find((instance) => instance.name === name) ?? {};
+    const rebuild = pinnedTo
+      ? ` If its node is gone for good, run \`boardwise rebuild ${nameOf(cluster)} ${name}\`.`
+      : "";
+    return {
+      problem: `${name} is Pending.${whyUnscheduled(live, pod, pinnedTo)} ${NO_REPAIRS}`,
+      fix: `Uncordon, power on or make room on a node that it may use.${rebuild}`,
+    };
+  });
+}
+
+function troubleOf(live: World, pod: Pod): string {
+  const node = nodesByName(live).get(pod.spec?.nodeName ?? "");
+  if (node && isNodeDown(node)) return `its node ${nameOf(node)} is down`;
+  if (pod.metadata?.deletionTimestamp) return "it is terminating";
+  const containers = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
+  const waiting = containers.find(({ state }) => state?.waiting?.reason);
+  return waiting ? `${waiting.name} waits with ${waiting.state?.waiting?.reason}` : `its pod is ${pod.status?.phase}`;
+}
+
+function unreadyFaults(live: World, { instances }: RunningCluster): Fault[] {
+  return instances.flatMap(({ name, pod, node, isReady, isFenced }) => {
+    const isUnknown =
+      pod?.status?.phase === "Running" && !conditionOf(pod, "Ready") && !pod.metadata?.deletionTimestamp;
+    if (!pod?.status || !node || isReady || isFenced || isUnknown) return [];
+    const fix = `Bring its node back, or read its log: \`kubectl logs -n ${namespaceOf(pod)} ${name}\`.`;
+    return [{ problem: `${name} is not ready: ${troubleOf(live, pod)}. ${NO_REPAIRS}`, fix }];
+  });
+}
+
+function countFaults(live: World, { cluster, declared, instances }: RunningCluster, isWaiting: boolean): Fault[] {
+  const wanted = instanceCount(cluster);
+  if (declared && instanceCount(declared) !== wanted) {
+    const problem = `The stack declares ${instanceCount(declared)} instances, but the live Cluster asks for ${wanted}.`;
+    return [{ problem, fix: "Run `pulumi up --refresh`, or change the stack." }];
+  }
+  const withPods = instances.filter(({ pod }) => pod).length;
+  const ready = cluster.status && (cluster.status.readyInstances ?? 0);
+  // A snapshot may hold the pods of other namespaces only.
+  const running = withPods > 0 ? withPods : (ready ?? (live.unread.Pod ? wanted : 0));
+  if (running >= wanted || isWaiting) return [];
+  const phase = cluster.status?.phase ? ` The operator says: ${cluster.status.phase}.` : "";
+  const fix = `If that does not pass, see \`kubectl describe cluster -n ${namespaceOf(cluster)} ${nameOf(cluster)}\`.`;
+  return [{ problem: `Only ${running} of ${wanted} instances run.${phase}`, fix }];
+}
+
+function placementFaults(live: World, { cluster, declared, instances }: RunningCluster): Fault[] {
+  const fix = `Move a replica with \`boardwise rebuild ${nameOf(cluster)} INSTANCE\`, once labels and placement are right.`;
+  const sharing = [...groupBy(instances, ({ node }) => node)].filter(([node, there]) => node && there.length > 1);
+  const faults = sharing.map(([node, there]) => ({
+    problem: `${there.map(({ name }) => name).join(" and ")} share ${node}.`,
+    fix,
+  }));
+  const split = declaredSplit(live.topology, declared ?? cluster);
+  const placed = instances.filter(({ node, board }) => node ?? board);
+  const actual = countBy(placed, ({ board }) => board ?? "no board");
+  if (!split || [...actual].every(([board, count]) => count <= (split.get(board) ?? 0))) return faults;
+  const where = placed.map(({ name, node, pinnedTo }) => `${name} on ${node ?? pinnedTo?.join(" or ")}`).join(", ");
+  return [
+    ...faults,
+    { problem: `Its instances are ${describeSplit(actual)} (${where}), not ${describeSplit(split)}.`, fix },
+  ];
+}
+
+function absentClusters(world: World, live: World): Problem[] {
+  if (live.unread.Cluster) return [];
+  return objectsOf(world, "Cluster")
+    .filter((cluster) => !findObject(live, "Cluster", nameOf(cluster), namespaceOf(cluster)))
+    .map((cluster) => ({
+      subject: subjectOf(cluster),
+      problem: "It is declared, but the cluster has no such Cluster.",
+      fix: "Run `pulumi up`. If it was there before, restore it from its backups.",
+      // Without an operator, this is an audit before the first `up`.
+      atMost: live.operatorVersion === undefined ? "warning" : undefined,
+    }));
+}
+
+export const layoutMatches: Rule = {
+  name: "layout-matches",
+  description: "Every instance runs, on a node of its own and on the board that is declared.",
+  scope: "live",
+  severity: "error",
+  check: (world) => {
+    const live = observedOf(world);
+    const drifted = runningClusters(world).flatMap((running) => {
+      const waiting = [...pendingFaults(live, running), ...unreadyFaults(live, running)];
+      const faults = [...waiting, ...countFaults(live, running, waiting.length > 0), ...placementFaults(live, running)];
+      return faults.map((fault) => ({ subject: subjectOf(running.cluster), ...fault }));
+    });
+    return [...absentClusters(world, live), ...drifted];
+  },
+};

@@ -1,0 +1,95 @@
+import { describeSplit } from "../analysis/declared-split";
+import { observedOf } from "../analysis/observed";
+import type { PodGroup } from "../analysis/owners";
+import { isPostgres } from "../analysis/workload-data";
+import { SHAPE_ANNOTATION, SHAPES, shapeAnnotationOf } from "../analysis/workload-shapes";
+import { onlyBoardOf, type Workload, workloadsOf } from "../analysis/workloads";
+import type { Problem, Rule } from "../findings";
+import { majorityBoard } from "../stack/nodes";
+
+type Fault = Omit<Problem, "subject">;
+
+interface Boards {
+  readonly count: number;
+  /** The board with the etcd majority. */
+  readonly majority?: string;
+}
+
+function annotationFault(group: PodGroup): Fault | undefined {
+  const value = shapeAnnotationOf(group);
+  if (value === undefined || SHAPES.some((shape) => shape === value)) return undefined;
+  return {
+    problem: `Its annotation ${SHAPE_ANNOTATION} is "${value}", which is ignored.`,
+    fix: `Use one of: ${SHAPES.join(", ")}.`,
+  };
+}
+
+function pinFault({ pinned }: Workload): Fault | undefined {
+  if (!pinned) return undefined;
+  const place = pinned.board && pinned.board !== pinned.to ? `${pinned.to} (${pinned.board})` : pinned.to;
+  return {
+    problem: `It is pinned to ${place} by its ${pinned.by}.`,
+    fix: `Expect it to stop while ${pinned.to} is away.`,
+    atMost: "info",
+  };
+}
+
+function boardFault(group: PodGroup, workload: Workload, { count, majority }: Boards): Fault | undefined {
+  const { shape, nodes, holdsData, pinned } = workload;
+  const board = onlyBoardOf(workload);
+  if (board === undefined || count < 2 || shape === "per-node") return undefined;
+  if (shape === "singleton") {
+    if (!holdsData || majority === undefined || board === majority) return undefined;
+    const pod = group.pods.find(({ spec }) => spec?.nodeName);
+    return {
+      problem: `Its only pod, ${pod?.metadata?.name}, holds data on ${pod?.spec?.nodeName} (${board}), away from the control plane on ${majority}. It cannot diverge, but a cut link strands it.`,
+      fix: `Move it to ${majority}, or replicate it.`,
+    };
+  }
+  // Losing the majority's board ends every election, wherever the replicas are.
+  if (nodes.length < 2 || (shape === "leader-elected" && board === majority)) return undefined;
+  return {
+    problem: `All ${nodes.length} replicas are on ${board}, so they are lost together.`,
+    fix: "Spread them over boards with a topology spread constraint on the board label.",
+    atMost: pinned?.to === majority && !holdsData && pinned ? "info" : undefined,
+  };
+}
+
+/** CloudNativePG's primaries have rules of their own. */
+function divergenceFault(group: PodGroup, { shape, boards, evidence }: Workload): Fault | undefined {
+  if (shape !== "promoted-primary" && shape !== "unknown") return undefined;
+  if (isPostgres(group) || Object.keys(boards).length < 2) return undefined;
+  const split = describeSplit(Object.entries(boards));
+  return shape === "unknown"
+    ? {
+        problem: `Whether its replicas (${split}) can diverge is unknown: ${evidence.join("; ")}.`,
+        fix: `Find out, and say so with the annotation ${SHAPE_ANNOTATION}.`,
+        atMost: "info",
+      }
+    : {
+        problem: `It has a promoted primary (${evidence[0]}) and spans boards (${split}), so it can diverge in a partition.`,
+        fix: "Keep its primary with the control plane, and make sure that a cut-off primary stops taking writes.",
+      };
+}
+
+export const workloadRisk: Rule = {
+  name: "workload-risk",
+  description:
+    "No workload can diverge, keeps its only data away from the control plane, or has all replicas on one board.",
+  scope: "live",
+  severity: "warning",
+  check: (world) => {
+    const boards = { count: world.topology.boards.length, majority: majorityBoard(world.topology)?.name };
+    const problems: Problem[] = [];
+    for (const [group, workload] of workloadsOf(observedOf(world))) {
+      const faults = [
+        annotationFault(group),
+        divergenceFault(group, workload),
+        boardFault(group, workload, boards),
+        pinFault(workload),
+      ];
+      for (const fault of faults) if (fault) problems.push({ subject: group.subject, ...fault });
+    }
+    return problems;
+  },
+};
