@@ -1,12 +1,13 @@
 // The clocks of a failover. Two race: a cut-off primary stopping itself, and a replica being promoted in its place.
 import type { Toleration } from "kubernetes-types/core/v1";
+import { UNREACHABLE_TAINT } from "../kubernetes/labels";
 import type { ClusterSpec } from "./api";
 import { traitsOf } from "./versions";
 
 /** The controller manager's `node-monitor-grace-period`, since Kubernetes 1.32. */
 export const DEFAULT_DETECT_SECONDS = 50;
 
-const HEARTBEAT_SECONDS = 10;
+export const HEARTBEAT_SECONDS = 10;
 /** The longest break in the network that must cost neither a pod nor the primary. */
 const HARMLESS_CUT_SECONDS = 10;
 /** TCP's back-off keeps a connection silent for a few seconds after the link is back. */
@@ -21,8 +22,6 @@ const DEFAULT_LEASE = { leaseDurationSeconds: 15, renewDeadlineSeconds: 10, retr
 const DEFAULT_LIVENESS = { periodSeconds: 10, failureThreshold: 3 };
 
 export const MIN_DETECT_SECONDS = HEARTBEAT_SECONDS + HARMLESS_CUT_SECONDS + RECONNECT_SECONDS;
-
-export const UNREACHABLE_TAINT = "node.kubernetes.io/unreachable";
 
 export interface FailoverTimings {
   /** To spread into the Cluster's spec. */
