@@ -5,7 +5,7 @@ import { nameOf } from "../kubernetes/objects";
 import { parseQuantity } from "../kubernetes/quantity";
 import { isFinished } from "../live/status";
 import { addResources, allocatableOf, podRequests, type Resources, toResources } from "../scheduler/resources";
-import { findObject, objectsOf, perWorld, type World } from "../world";
+import { findObject, objectsOf, perWorld } from "../world";
 import { boardOfNode } from "./live-nodes";
 
 /** In millicores or bytes. What is unset is unknown. */

@@ -93,6 +93,11 @@ function commonNodes(volumes: readonly Volume[]): readonly string[] | undefined 
   return first?.filter((node) => rest.every((nodes) => nodes.includes(node)));
 }
 
+/** Puts `pg-2` before `pg-10`. */
+export function byNumberedName(a: string, b: string): number {
+  return a.length - b.length || (a < b ? -1 : 1);
+}
+
 /** The instances that have a pod or a volume, lowest number first. */
 export function instancesOf(world: World, cluster: Cluster): Instance[] {
   const parts = partsByCluster(world).get(`${namespaceOf(cluster)}/${nameOf(cluster)}`) ?? new Map<string, Parts>();
@@ -120,5 +125,5 @@ export function instancesOf(world: World, cluster: Cluster): Instance[] {
       replication: name === primaryName ? { state: "primary" } : replicationOf(name, own, primary),
     };
   });
-  return instances.sort((a, b) => a.name.length - b.name.length || (a.name < b.name ? -1 : 1));
+  return instances.sort((a, b) => byNumberedName(a.name, b.name));
 }

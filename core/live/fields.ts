@@ -1,5 +1,5 @@
 // The fields that the analyses read, kind by kind. A snapshot holds these and no others, which makes it safe to share.
-import { formatPath } from "../config/mistakes";
+import { formatPath, type Mistake } from "../config/mistakes";
 import { UserError } from "../errors";
 import { API_VERSIONS, type Kind } from "../kubernetes/kinds";
 import { groupOf, type KubeObject, subjectOf } from "../kubernetes/objects";
@@ -36,9 +36,11 @@ const workload = {
   status: object("", { replicas: "number", readyReplicas: "number", desiredNumberScheduled: "number" }),
 };
 
+const job = { spec: object("", { parallelism: "number", completions: "number", template: podTemplate }) };
+
 const FIELDS: Readonly<Record<Kind, Readonly<Record<string, Shape>>>> = {
   ...POSTGRES_FIELDS,
-  CronJob: {},
+  CronJob: { spec: object("", { jobTemplate: object("", job) }) },
   DaemonSet: workload,
   Deployment: workload,
   IPAddressPool: {
@@ -53,7 +55,7 @@ const FIELDS: Readonly<Record<Kind, Readonly<Record<string, Shape>>>> = {
       }),
     }),
   },
-  Job: {},
+  Job: job,
   L2Advertisement: {
     spec: object("", {
       ipAddressPools: strings,
@@ -126,9 +128,14 @@ export function knownKindOf(candidate: KubeObject): Kind | undefined {
   return candidate.apiVersion === apiVersion || groupOf(candidate) === groupOf({ apiVersion }) ? kind : undefined;
 }
 
+/** The first field that is read and has the wrong type. */
+export function misfitOf(kind: Kind, candidate: KubeObject): Mistake | undefined {
+  return firstMisfit(SHAPES.get(kind) as Shape, candidate);
+}
+
 /** @throws UserError if the object has no name, or a field that is read has the wrong type. */
 export function checkFields(kind: Kind, candidate: KubeObject): void {
-  const misfit = firstMisfit(SHAPES.get(kind) as Shape, candidate);
+  const misfit = misfitOf(kind, candidate);
   const hasName = typeof candidate.metadata?.name === "string" && candidate.metadata.name !== "";
   if (!hasName) throw new UserError(`A ${kind} has no name.`);
   if (misfit) throw new UserError(`In ${subjectOf(candidate)}, ${formatPath(misfit.path)} ${misfit.message}.`);

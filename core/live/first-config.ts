@@ -2,6 +2,7 @@
 import type { Deployment } from "kubernetes-types/apps/v1";
 import type { Node } from "kubernetes-types/core/v1";
 import { groupBy, unique } from "../collections";
+import { byNumberedName } from "../analysis/instances";
 import { didYouMean } from "../config/mistakes";
 import { operatorSchema } from "../config/platform";
 import { UserError } from "../errors";
@@ -69,7 +70,7 @@ function nodeEntry(node: Node, throughTalos: boolean): string | { name: string; 
 
 function topologyOf(found: readonly Node[], choice: BoardChoice): Record<string, unknown> {
   if (found.length === 0) throw new UserError("No Nodes were found, so there is no topology to write.");
-  const nodes = found.toSorted((a, b) => nameOf(a).localeCompare(nameOf(b), "en", { numeric: true }));
+  const nodes = found.toSorted((a, b) => byNumberedName(nameOf(a), nameOf(b)));
   const label = choice.label ?? (choice.boards ? undefined : guessLabel(nodes));
   const boards = choice.boards ? byFlags(nodes, choice.boards) : byLabel(nodes, label ?? "");
   const left = boards.get(undefined)?.map(nameOf);
