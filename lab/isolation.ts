@@ -1,5 +1,5 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -18,9 +18,10 @@ const outsideSettings =
 /** The command line that runs TypeScript, from any working directory. */
 export const nodeWithTsx = [process.execPath, "--import", pathToFileURL(require.resolve("tsx")).href];
 
-/** Only the process that `isolate` started is the child of its namespace's first process. */
+/** The variable alone proves nothing: the namespace's first process must be the one that `isolate` started. */
 export function isIsolated(): boolean {
-  return process.env[folderVariable] !== undefined && process.ppid === 1;
+  const folder = process.env[folderVariable];
+  return folder !== undefined && readFileSync("/proc/1/cmdline", "utf8").includes(`\0${folder}\0`);
 }
 
 export interface Isolated {
@@ -44,7 +45,7 @@ export function isolate(command: readonly string[], stdio: StdioOptions): Isolat
   };
   const unshare = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
   // The shell stays as the first process, to reap orphans.
-  const init = ["sh", "-c", 'trap : INT; "$@"; exit $?', "lab"];
+  const init = ["sh", "-c", 'trap : INT; "$@"; exit $?', folder];
   const child = spawn("setpriv", ["--pdeathsig", "KILL", ...unshare, ...init, ...command], { env, stdio });
   const ended = exitCode(child).then((code) => {
     const wasInterrupted = code > 128;
@@ -58,6 +59,7 @@ export function isolate(command: readonly string[], stdio: StdioOptions): Isolat
 export async function furnish(): Promise<LabFolders> {
   const folder = process.env[folderVariable];
   if (!folder || !isIsolated()) throw new Error("A lab starts only in a process that `isolate` started.");
+  delete process.env[folderVariable];
   const folders = { logs: makeFolder(folder, "logs"), state: makeFolder(folder, "state") };
   await wireSwitches();
   await run("mount", ["-t", "tmpfs", "lab", folders.state]);
