@@ -18,7 +18,7 @@ const DEFAULT_PEER_CHECK_SECONDS = 1;
 /** PostgreSQL takes writes during the checkpoint that precedes its shutdown, so the kubelet kills it after this. */
 const SHUTDOWN_SECONDS = 5;
 
-const DEFAULT_LEASE = { leaseDurationSeconds: 15, renewDeadlineSeconds: 10, retryPeriodSeconds: 2 };
+export const DEFAULT_LEASE = { leaseDurationSeconds: 15, renewDeadlineSeconds: 10, retryPeriodSeconds: 2 };
 const DEFAULT_LIVENESS = { periodSeconds: 10, failureThreshold: 3 };
 
 export const MIN_DETECT_SECONDS = HEARTBEAT_SECONDS + HARMLESS_CUT_SECONDS + RECONNECT_SECONDS;
