@@ -1,7 +1,7 @@
 import type { PodDisruptionBudget } from "kubernetes-types/policy/v1";
 import { nameOf, namespaceOf } from "../kubernetes/objects";
 import { CLUSTER_LABEL, type Cluster, INSTANCE_ROLE_LABEL } from "./api";
-import { instancesOf } from "./pods";
+import { instanceCount } from "./pods";
 
 function budget(cluster: Cluster, name: string, role: string, minAvailable: number): PodDisruptionBudget {
   return {
@@ -19,7 +19,7 @@ function budget(cluster: Cluster, name: string, role: string, minAvailable: numb
 export function budgetsOf(cluster: Cluster): PodDisruptionBudget[] {
   const { enablePDB, nodeMaintenanceWindow: window } = cluster.spec ?? {};
   if (enablePDB === false) return [];
-  const instances = instancesOf(cluster);
+  const instances = instanceCount(cluster);
   const waitsForNodes = window?.inProgress === true && window.reusePVC !== false;
   const budgets: PodDisruptionBudget[] = [];
   if (instances > 1 || !waitsForNodes) budgets.push(budget(cluster, `${nameOf(cluster)}-primary`, "primary", 1));

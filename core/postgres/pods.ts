@@ -17,9 +17,11 @@ import {
 
 export const JOB_ROLE_LABEL = "cnpg.io/jobRole";
 
-export function instancesOf(cluster: Cluster): number {
+export function instanceCount(cluster: Cluster): number {
   return cluster.spec?.instances ?? 1;
 }
+
+export const instancesOf = instanceCount;
 
 export function instanceName(cluster: Cluster, serial: number): string {
   return `${nameOf(cluster)}-${serial}`;

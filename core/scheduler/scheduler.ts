@@ -1,5 +1,6 @@
 import type { Node, Pod } from "kubernetes-types/core/v1";
 import { type Labels, nameOf } from "../kubernetes/objects";
+import { isFinished } from "../live/status";
 import { findObject, objectsOf, perWorld, type World } from "../world";
 import { BoundPods } from "./bound-pods";
 import { admissionFilter, hostPortFilters, resourceFilter } from "./node-filters";
@@ -17,10 +18,6 @@ export interface Verdict {
   /** Every other node, with all its reasons and not just the first. */
   readonly rejected: Map<string, Reason[]>;
   readonly notModelled: string[];
-}
-
-export function isFinished(pod: Pod): boolean {
-  return pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
 }
 
 export function namespaceLabelsIn(world: World, namespace: string): Labels {

@@ -3,7 +3,7 @@ import type { Pod, PodTemplateSpec, Toleration } from "kubernetes-types/core/v1"
 import type { Kinds } from "../kubernetes/kinds";
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from "../kubernetes/labels";
 import { groupOf, type KubeObject, type Labels, nameOf, namespaceOf } from "../kubernetes/objects";
-import { instancePod, poolerPod } from "../postgres/pods";
+import { instanceCount, instancePod, poolerPod } from "../postgres/pods";
 import { CORDON_TAINT } from "./taints";
 
 /** The pods that an object stands for. */
@@ -73,7 +73,7 @@ export function podSetOf(object: KubeObject): PodSet | undefined {
       ]);
     case "postgresql.cnpg.io/Cluster": {
       const cluster = object as Kinds["Cluster"];
-      return { pod: instancePod(cluster), replicas: cluster.spec?.instances ?? 1, field: ["spec"] };
+      return { pod: instancePod(cluster), replicas: instanceCount(cluster), field: ["spec"] };
     }
     case "postgresql.cnpg.io/Pooler": {
       const pooler = object as Kinds["Pooler"];

@@ -3,7 +3,7 @@ import type { Pod } from "kubernetes-types/core/v1";
 import { countBy, entryOf, unique } from "../../collections";
 import { labelsOf } from "../../kubernetes/selectors";
 import { type Cluster, HOME_ANNOTATION, INSTANCE_ROLE_LABEL } from "../../postgres/api";
-import { instancePod, instancesOf, jobPod } from "../../postgres/pods";
+import { instanceCount, instancePod, jobPod } from "../../postgres/pods";
 import { type OperatorTraits, operatorsFor } from "../../postgres/versions";
 import { homeOf, majorityBoard } from "../../stack/nodes";
 import { perWorld, type World } from "../../world";
@@ -42,6 +42,8 @@ export interface Proof extends Posed {
   readonly layouts: Layouts;
   readonly home?: string;
 }
+
+export const CUT_SHORT = "The search for layouts reached its limit.";
 
 const STORAGE_WORDS: Readonly<Record<Reach, string>> = {
   node: "node-local storage",
@@ -142,7 +144,7 @@ export function proofOf(world: World, cluster: Cluster): Proof {
     const { reaches, topologies } = storageLimitsOf(world, cluster);
     const posed = pose(world, {
       asks: "layout",
-      pods: instancesOf(cluster),
+      pods: instanceCount(cluster),
       pod: instancePod(cluster, 2),
       job: jobPod(cluster, 2),
       running: [runningInstance(cluster, "primary"), runningInstance(cluster, "replica")],

@@ -29,7 +29,9 @@ function isDeclaredKey(world: World, key: string): boolean {
   );
 }
 
-function isDeclared(world: World, { key, operator, values }: Requirement): boolean {
+/** Whether the world shows which nodes meet the requirement. */
+export function isDeclared(world: World, { key, operator, values }: Requirement): boolean {
+  if (world.nodesFrom === "cluster") return true;
   if (operator === "NotIn" || operator === "DoesNotExist" || closedKeys(world).has(key)) return true;
   if (operator !== "In") return isDeclaredKey(world, key);
   return values?.every((value) => valuesOf(world, key).has(value)) ?? true;

@@ -1,0 +1,77 @@
+// The workloads that the charts of the failover path would render, from their values alone.
+import type { Deployment } from "kubernetes-types/apps/v1";
+import type { PodSpec, Toleration } from "kubernetes-types/core/v1";
+import { isMap } from "../config/merge";
+import { CONTROL_PLANE_LABEL } from "../kubernetes/labels";
+import type { Labels } from "../kubernetes/objects";
+import { type ChartRelease, perWorld } from "../world";
+
+export const APP_NAME_LABEL = "app.kubernetes.io/name";
+export const OPERATOR_CHART = "cloudnative-pg";
+export const BACKUP_PLUGIN_CHART = "plugin-barman-cloud";
+export const METALLB_CHART = "metallb";
+
+/** The values that these charts have in common. */
+type PodValues = Pick<PodSpec, "nodeSelector" | "affinity" | "tolerations" | "topologySpreadConstraints"> & {
+  readonly replicaCount?: number;
+  readonly podLabels?: Labels;
+  readonly nameOverride?: string;
+  readonly updateStrategy?: object;
+};
+
+type SpeakerValues = PodValues & { readonly tolerateMaster?: boolean; readonly ignoreExcludeLB?: boolean };
+
+export interface ChartDeployment {
+  readonly release: ChartRelease;
+  readonly subject: string;
+  readonly deployment: Deployment;
+}
+
+function section(release: ChartRelease, key: string): PodValues {
+  return isMap(release.values[key]) ? release.values[key] : {};
+}
+
+function podSpecOf({ nodeSelector, affinity, tolerations, topologySpreadConstraints }: PodValues): PodSpec {
+  return { containers: [], nodeSelector, affinity, tolerations, topologySpreadConstraints };
+}
+
+function deploymentOf(release: ChartRelease, values: PodValues): ChartDeployment {
+  const { name, namespace, chart } = release;
+  const labels = {
+    ...values.podLabels,
+    [APP_NAME_LABEL]: values.nameOverride || chart,
+    "app.kubernetes.io/instance": name,
+  };
+  const spec = {
+    replicas: values.replicaCount ?? 1,
+    strategy: chart === BACKUP_PLUGIN_CHART ? { type: "Recreate" } : values.updateStrategy,
+    selector: { matchLabels: labels },
+    template: { metadata: { labels }, spec: podSpecOf(values) },
+  };
+  const deployment: Deployment = { apiVersion: "apps/v1", kind: "Deployment", metadata: { name, namespace }, spec };
+  return { release, subject: `Release/${namespace}/${name}`, deployment };
+}
+
+/** The operator, the backup plugin and MetalLB's controller. Other charts are not known. */
+export const chartDeployments = perWorld((world): ChartDeployment[] =>
+  world.charts.flatMap((release) => {
+    if (release.chart === METALLB_CHART) return [deploymentOf(release, section(release, "controller"))];
+    return release.chart === OPERATOR_CHART || release.chart === BACKUP_PLUGIN_CHART
+      ? [deploymentOf(release, release.values)]
+      : [];
+  }),
+);
+
+export interface Speakers {
+  readonly spec?: PodSpec;
+  /** Whether they also announce from nodes that are labelled as excluded from load balancers. */
+  readonly ignoreExclusion: boolean;
+}
+
+export function chartSpeakers(release: ChartRelease): Speakers {
+  const values: SpeakerValues = section(release, "speaker");
+  const onControlPlane: Toleration[] =
+    values.tolerateMaster === false ? [] : [{ key: CONTROL_PLANE_LABEL, operator: "Exists" }];
+  const tolerations = [...onControlPlane, ...(values.tolerations ?? [])];
+  return { spec: podSpecOf({ ...values, tolerations }), ignoreExclusion: values.ignoreExcludeLB === true };
+}

@@ -1,0 +1,76 @@
+// The operator and its plugins, without which no replica is promoted.
+import type { Deployment } from "kubernetes-types/apps/v1";
+import type { Toleration } from "kubernetes-types/core/v1";
+import { UNREACHABLE_TAINT } from "../kubernetes/labels";
+import { BARMAN_PLUGIN, type Cluster } from "../postgres/api";
+import { enabledPlugins } from "../postgres/pods";
+import { matchesTaint } from "../scheduler/taints";
+import { objectsOf, perWorld, type World } from "../world";
+import { APP_NAME_LABEL, BACKUP_PLUGIN_CHART, chartDeployments, OPERATOR_CHART } from "./chart-workloads";
+import { layoutsIn } from "./layouts/proof";
+import { usableNodesOf } from "./layouts/space";
+import { type Failure, NodeSet } from "./outages/failures";
+import { tollsOf } from "./outages/tolls";
+import { poseWorkload, type Workload, workloadOf } from "./pod-sets";
+
+/** How long Kubernetes leaves a pod on a dead node unless the pod says otherwise. */
+export const DEFAULT_TOLERATION_SECONDS = 300;
+
+export type PathRole = "operator" | "backup plugin";
+
+export interface PathMember {
+  readonly role: PathRole;
+  readonly workload: Workload;
+  /** Whether all its rules could be taken into account. */
+  readonly isCertain: boolean;
+  /** The longest it can be away after a failure is noticed, in seconds. Infinite if it may not come back. */
+  readonly awayAfter: (failure: Failure) => number;
+}
+
+const CHART_OF: Readonly<Record<PathRole, string>> = { operator: OPERATOR_CHART, "backup plugin": BACKUP_PLUGIN_CHART };
+
+function runs(chart: string, { spec }: Deployment): boolean {
+  const isImage = ({ image = "" }): boolean => image.split("/").at(-1)?.split(/[:@]/)[0] === chart;
+  return (
+    spec?.template?.metadata?.labels?.[APP_NAME_LABEL] === chart ||
+    (spec?.template?.spec?.containers?.some(isImage) ?? false)
+  );
+}
+
+function secondsOnDeadNode(tolerations: readonly Toleration[] | undefined): number {
+  const toleration = tolerations?.find((each) => matchesTaint(each, { key: UNREACHABLE_TAINT, effect: "NoExecute" }));
+  return toleration ? Math.max(toleration.tolerationSeconds ?? Infinity, 0) : DEFAULT_TOLERATION_SECONDS;
+}
+
+function memberOf(world: World, role: PathRole, workload: Workload): PathMember {
+  const { space, doubts } = poseWorkload(world, workload, "layout");
+  const layouts = layoutsIn(world, space, ["anywhere"]);
+  const tolls = tollsOf(layouts);
+  const places = new NodeSet(world, usableNodesOf(space));
+  const waits = secondsOnDeadNode(workload.pod.spec?.tolerations);
+  const awayAfter = (failure: Failure): number => {
+    if (tolls.boards.length === 0 || places.left(failure) === 0) return Infinity;
+    return tolls.canTakeAll(failure) ? waits : 0;
+  };
+  return { role, workload, isCertain: doubts.length === 0 && layouts.exhaustive, awayAfter };
+}
+
+/** Those that the world shows, as chart releases or else as Deployments. */
+export const failoverPathOf = perWorld((world): PathMember[] =>
+  (["operator", "backup plugin"] as const).flatMap((role) => {
+    const released = chartDeployments(world).filter(({ release }) => release.chart === CHART_OF[role]);
+    const workloads =
+      released.length > 0
+        ? released.map(({ deployment, subject }) => workloadOf(deployment, subject))
+        : objectsOf(world, "Deployment")
+            .filter((deployment) => runs(CHART_OF[role], deployment))
+            .map((deployment) => workloadOf(deployment));
+    return workloads.flatMap((workload) => (workload ? [memberOf(world, role, workload)] : []));
+  }),
+);
+
+export function rolesNeededBy(cluster: Cluster): PathRole[] {
+  return enabledPlugins(cluster).some(({ name }) => name === BARMAN_PLUGIN)
+    ? ["operator", "backup plugin"]
+    : ["operator"];
+}

@@ -1,0 +1,43 @@
+// Everything in a world that has pods scheduled, apart from Clusters.
+import type { DeploymentStrategy } from "kubernetes-types/apps/v1";
+import type { Pod } from "kubernetes-types/core/v1";
+import type { Kinds } from "../kubernetes/kinds";
+import { type KubeObject, subjectOf } from "../kubernetes/objects";
+import { type PodSet, podSetOf } from "../scheduler/workloads";
+import { objectsOf, perWorld, type World } from "../world";
+import { chartDeployments } from "./chart-workloads";
+import { type Posed, pose, type Question } from "./layouts/problem";
+
+export interface Workload extends PodSet {
+  readonly subject: string;
+  /** Set for the kinds that roll out as a Deployment does. */
+  readonly rollout?: DeploymentStrategy;
+}
+
+const KINDS = ["Pooler", "Deployment", "StatefulSet", "Job", "CronJob", "Pod"] as const;
+
+function rolloutOf(object: KubeObject): DeploymentStrategy | undefined {
+  if (object.kind === "Pooler") return (object as Kinds["Pooler"]).spec?.deploymentStrategy ?? {};
+  return object.kind === "Deployment" ? ((object as Kinds["Deployment"]).spec?.strategy ?? {}) : undefined;
+}
+
+export function workloadOf(object: KubeObject, subject = subjectOf(object)): Workload | undefined {
+  const set = podSetOf(object);
+  return set && { ...set, subject, rollout: rolloutOf(object) };
+}
+
+/** What a controller has made is judged through its owner, and a pod that exists has had its turn. */
+function isDeclaration(object: KubeObject): boolean {
+  return !object.metadata?.ownerReferences?.length && !(object.kind === "Pod" && (object as Pod).status?.phase);
+}
+
+export const workloadsOf = perWorld((world): Workload[] => [
+  ...KINDS.flatMap((kind): readonly KubeObject[] => objectsOf(world, kind))
+    .filter(isDeclaration)
+    .flatMap((object) => workloadOf(object) ?? []),
+  ...chartDeployments(world).flatMap(({ deployment, subject }) => workloadOf(deployment, subject) ?? []),
+]);
+
+export function poseWorkload(world: World, { pod, replicas }: PodSet, asks: Question["asks"]): Posed {
+  return pose(world, { pod, running: [pod], pods: replicas, asks });
+}
