@@ -32,3 +32,9 @@ export function labConfig(config: Config, stack: Stack, charts: Charts): Config 
     clusters: Object.fromEntries(clusters),
   }) as Config;
 }
+
+/** The config with no Cluster importing or restoring, since the user's own servers and archives are out of reach. */
+export function withoutOutsideData(config: Config, stack: Stack): Config {
+  const clusters = stack.clusters.map(({ name }) => [name, { import: null, restore: null }]);
+  return merge(config, { clusters: Object.fromEntries(clusters) }) as Config;
+}
