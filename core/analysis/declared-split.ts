@@ -1,6 +1,6 @@
 import type { Topology } from "../config/topology";
 import { type Cluster, HOME_ANNOTATION } from "../postgres/api";
-import { instancesOf as instanceCount } from "../postgres/pods";
+import { instanceCount } from "../postgres/pods";
 import { homeOf } from "../stack/nodes";
 
 export type Split = ReadonlyMap<string, number>;

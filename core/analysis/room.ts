@@ -5,7 +5,7 @@ import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { formatBytes, formatCores } from "../kubernetes/quantity";
 import { isNodeDown } from "../live/status";
 import type { Cluster } from "../postgres/api";
-import { enabledPlugins, instancesOf as instanceCount, instancePod, objectStoreName } from "../postgres/pods";
+import { enabledPlugins, instanceCount, instancePod, objectStoreName } from "../postgres/pods";
 import { admits } from "../scheduler/node-filters";
 import { podRequests } from "../scheduler/resources";
 import { boardLabels } from "../stack/nodes";

@@ -2,7 +2,7 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { PodSpec, PodTemplateSpec, Volume } from "kubernetes-types/core/v1";
 import type { Cluster } from "../postgres/api";
-import { instancesOf as instanceCount } from "../postgres/pods";
+import { instanceCount } from "../postgres/pods";
 import { isInstancePod } from "./instances";
 import type { PodGroup } from "./owners";
 

@@ -9,7 +9,7 @@ import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { labelsOf } from "../kubernetes/selectors";
 import { conditionOf, isFinished, isNodeDown } from "../live/status";
 import { CLUSTER_LABEL, INSTANCE_NAME_LABEL } from "../postgres/api";
-import { instancesOf as instanceCount, JOB_ROLE_LABEL } from "../postgres/pods";
+import { instanceCount, JOB_ROLE_LABEL } from "../postgres/pods";
 import { describeReason } from "../scheduler/reasons";
 import { schedulerOf } from "../scheduler/scheduler";
 import { findObject, objectsOf, perWorld, type World } from "../world";
