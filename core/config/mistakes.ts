@@ -94,12 +94,17 @@ function toMistakes(issue: z.core.$ZodIssue, prefix: Path): Mistake[] {
   return [{ path, message: issue.message }];
 }
 
-function without(value: unknown, [step, ...rest]: Path): unknown {
-  if (step === undefined || typeof value !== "object" || value === null) return value;
-  const copy = Object.assign(Array.isArray(value) ? [] : {}, value) as Record<PropertyKey, unknown>;
-  if (rest.length === 0) delete copy[step];
-  else copy[step] = without(copy[step], rest);
-  return copy;
+/** The value without the parts at these paths. Where a path leads to nothing, the part that lacks it goes. */
+function without(value: unknown, paths: readonly Path[]): unknown {
+  if (paths.length === 0) return value;
+  if (typeof value !== "object" || value === null) return undefined;
+  if (paths.some(([step]) => step === undefined || !Object.hasOwn(value, step))) return undefined;
+  const kept = Object.entries(value).flatMap(([key, part]) => {
+    const inside = paths.filter(([step]) => String(step) === key).map((path) => path.slice(1));
+    const rest = without(part, inside);
+    return rest === undefined ? [] : [[key, rest]];
+  });
+  return Array.isArray(value) ? kept.map(([, part]) => part) : Object.fromEntries(kept);
 }
 
 /**
@@ -108,11 +113,13 @@ function without(value: unknown, [step, ...rest]: Path): unknown {
  */
 export function parsePart<T>(schema: z.ZodType<T>, value: unknown, path: Path, mistakes: Mistake[]): T | undefined {
   // Compiling a parser costs more than it saves on one document.
-  const options = { error: wording, jitless: true };
-  const result = schema.safeParse(value, options);
+  const result = schema.safeParse(value, { error: wording, jitless: true });
   if (result.success) return result.data;
   const found = result.error.issues.flatMap((issue) => toMistakes(issue, []));
   mistakes.push(...found.map((mistake) => ({ ...mistake, path: [...path, ...mistake.path] })));
-  const sound = found.reduce((rest, mistake) => without(rest, mistake.path), value);
-  return schema.safeParse(sound, options).data;
+  const sound = without(
+    value,
+    found.map((mistake) => mistake.path),
+  );
+  return sound === undefined ? undefined : parsePart(schema, sound, path, []);
 }

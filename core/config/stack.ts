@@ -26,6 +26,9 @@ export const SECRET_KEYS = [
   "talosClientConfiguration",
 ] as const;
 
+export const ENCRYPTED_SETTING =
+  "This holds an encrypted value, which cannot be checked. Secrets have keys of their own.";
+
 export type SecretKeyName = (typeof SECRET_KEYS)[number];
 
 const settings = {
