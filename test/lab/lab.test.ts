@@ -1,0 +1,109 @@
+// The lab itself, without Boardwise's program: what the other lab tests and the drills rely on.
+import assert from "node:assert/strict";
+import { inNetwork } from "../../lab/namespaces";
+import { apply, attempt, get, kubectl, type Lab, pods, query, startLab, waitFor } from "./support";
+
+describe("the lab", () => {
+  const address = "192.0.2.10";
+  let lab: Lab;
+  let uri: string;
+
+  const primary = async () => (await pods(lab, "default", "cnpg.io/instanceRole=primary"))[0]!;
+  const announcers = async (): Promise<string[]> =>
+    (await get("servicel2statuses", "--all-namespaces")).items.map((item: any) => item.status.node);
+  const apiAnswers = () => lab.api.isReady().catch(() => false);
+  const reaches = async (node: string, host: string, port: number) => {
+    const dial = `require("net").connect(${port}, "${host}", () => process.exit(0)); setTimeout(process.exit, 1500, 1)`;
+    return (await attempt(...inNetwork(lab.boards.nodeNetwork(node), [process.execPath, "-e", dial]))).code === 0;
+  };
+  const addressOf = (node: string) => lab.boards.nodes.find(({ name }) => name === node)!.address;
+
+  before(async () => {
+    lab = await startLab({
+      operator: { install: false },
+      metallb: { install: false },
+      clusters: { pg: { service: { pool: "lan" } } },
+    });
+    const cluster = {
+      apiVersion: "postgresql.cnpg.io/v1",
+      kind: "Cluster",
+      metadata: { name: "solo" },
+      spec: {
+        instances: 1,
+        storage: { size: "1Gi", storageClass: "longhorn" },
+        affinity: { nodeSelector: { "kubernetes.io/hostname": "rock1" } },
+        smartShutdownTimeout: 0,
+      },
+    };
+    const service = {
+      apiVersion: "v1",
+      kind: "Service",
+      metadata: { name: "outside" },
+      spec: { type: "LoadBalancer", ports: [{ port: 5432 }], selector: { "cnpg.io/instanceRole": "primary" } },
+    };
+    await waitFor("the operator's webhook", () => apply(cluster, service));
+    await kubectl("wait", "cluster/solo", "--for=condition=Ready", "--timeout=5m");
+    uri = `postgresql://app:${atob((await get("secret", "solo-app")).data.password)}@${address}/app`;
+    await waitFor("the address", () => query(uri, "create table notes as select 'kept' as note; select 1"));
+  });
+
+  it("has no route out", async () => {
+    const links = JSON.parse((await attempt("ip", ["-json", "-details", "link"])).stdout);
+    const kinds = new Set(links.map((link: any) => link.linkinfo?.info_kind ?? link.link_type));
+    assert.deepEqual([...kinds].sort(), ["bridge", "loopback", "veth"]);
+  });
+
+  it("runs commands in a container, with their input and exit code, and serves its log", async () => {
+    const exec = ["exec", "--stdin", "solo-1", "--container=postgres", "--"];
+    const answer = await attempt("kubectl", [...exec, "psql", "-At"], { input: "select current_user" });
+    assert.deepEqual(answer, { code: 0, stdout: "postgres\n", stderr: "" });
+    assert.equal((await attempt("kubectl", [...exec, "sh", "-c", "exit 7"])).code, 7);
+    assert.match(await kubectl("logs", "solo-1", "--container=postgres"), /ready to accept connections/);
+  });
+
+  it("reports a pod of an unknown image as ready, and finishes its deletion", async () => {
+    await kubectl("run", "web", "--image=example.test/web");
+    await kubectl("wait", "pod/web", "--for=condition=Ready");
+    await kubectl("delete", "pod/web", "--timeout=20s");
+    assert.deepEqual(await pods(lab, "default", "run=web"), []);
+  });
+
+  it("carries the address's traffic through the announcer, and through another when that one is off", async () => {
+    const [announcer] = await announcers();
+    assert.equal(await query(uri, "select inet_client_addr()"), addressOf(announcer!));
+    await lab.boards.off(announcer!);
+    const next = await waitFor("another announcer", () => query(uri, "select inet_client_addr()"));
+    assert.notEqual(next, addressOf(announcer!));
+    await lab.boards.on(announcer!);
+  });
+
+  it("leaves the API with the majority, whichever board is cut off", async () => {
+    for (const board of ["bletchley2", "bletchley1"]) {
+      await lab.boards.cut(board);
+      const seen = await Promise.all([
+        reaches("rock5", "198.18.0.2", 6443),
+        reaches("rock5", addressOf("rock2"), 10250),
+        reaches("rock5", addressOf("rock6"), 10250),
+        reaches("rock2", "198.18.0.2", 6443),
+      ]);
+      assert.deepEqual(seen, [false, false, true, true], board);
+      await lab.boards.heal(board);
+      await waitFor("the link", () => reaches("rock5", addressOf("rock2"), 10250), { seconds: 20 });
+    }
+  });
+
+  it("stops the API with the majority, and brings pods back with their volumes", async () => {
+    const { metadata } = await primary();
+    const bootId = lab.boards.bootId("rock1");
+    await lab.boards.off("rock1");
+    assert.equal(await apiAnswers(), true);
+    await lab.boards.off("rock2");
+    assert.equal(await apiAnswers(), false);
+    await lab.boards.on("bletchley1");
+    assert.equal(await apiAnswers(), true);
+    assert.equal(await waitFor("the database", () => query(uri, "select note from notes"), { seconds: 240 }), "kept");
+    assert.notEqual((await get("node", "rock1")).status.nodeInfo.bootID, bootId);
+    const inPod = inNetwork(lab.boards.podNetwork("rock1", metadata!.uid!), ["pg_isready", "--host=127.0.0.1"]);
+    assert.equal((await attempt(...inPod)).code, 0);
+  });
+});
