@@ -1,0 +1,108 @@
+// The drills that a Cluster's predicted outages give rise to.
+import { keepsQuorum } from "../../core/analysis/outages/failures";
+import type { ClusterAnalysis, Outage } from "../../core/analysis/results";
+import type { ClusterConfig } from "../../core/config/cluster";
+import { choices } from "../../core/config/mistakes";
+import type { Topology } from "../../core/config/topology";
+import { UserError } from "../../core/errors";
+
+/** Troubles that pass by themselves, and must cost neither a pod nor the primary. */
+export type FalseAlarm = "brief-cut" | "api-restart" | "api-outage";
+
+export type Prediction = Pick<
+  Outage,
+  "writes" | "secondsWithoutWrites" | "addressAnswers" | "canLoseAcknowledgedWrites"
+>;
+
+/** One outage and what is expected of it. */
+export interface Trial extends Prediction, Pick<Outage, "target" | "primaryOn"> {
+  readonly event: Outage["event"] | FalseAlarm;
+  /** Whether the lost node is the primary's. */
+  readonly hitsPrimary?: boolean;
+}
+
+export interface Drill {
+  readonly name: string;
+  /** `kind` runs by default, and `target` and `extra` with `--all`. */
+  readonly set: "kind" | "target" | "extra";
+  /** Any one of these will do. */
+  readonly trials: readonly [Trial, ...Trial[]];
+  /** The operator's leader, the plugin and the address's announcer are first moved to the lost node. */
+  readonly crowded?: boolean;
+  /** A board that has been off for a while when the trial begins. */
+  readonly alreadyOff?: string;
+}
+
+const EVENTS = ["node-lost", "board-lost", "board-cut-off"] as const;
+
+export function isFalseAlarm(event: Trial["event"]): event is FalseAlarm {
+  return !EVENTS.some((outage) => outage === event);
+}
+
+function drillOf(
+  name: string,
+  set: Drill["set"],
+  [first, ...rest]: readonly Trial[],
+  more: Partial<Drill> = {},
+): Drill[] {
+  return first ? [{ name, set, trials: [first, ...rest], ...more }] : [];
+}
+
+function harmless(event: FalseAlarm, target: string, primaryOn: string): Trial {
+  const prediction = { secondsWithoutWrites: null, addressAnswers: null, canLoseAcknowledgedWrites: false };
+  return { event, target, primaryOn, writes: "continue", ...prediction };
+}
+
+export function catalogue(analysis: ClusterAnalysis, topology: Topology, config: ClusterConfig): Drill[] {
+  const nodesOn = (board: string): string[] =>
+    topology.boards.find(({ name }) => name === board)?.nodes?.map(({ name }) => name) ?? [];
+  const trials = analysis.outages.map(
+    (outage): Trial => ({
+      ...outage,
+      hitsPrimary:
+        outage.event === "node-lost" &&
+        outage.writes !== "continue" &&
+        nodesOn(outage.primaryOn).includes(outage.target),
+    }),
+  );
+  const home = analysis.home ?? trials[0]?.primaryOn ?? "";
+  const away = trials.find(({ primaryOn }) => primaryOn !== home)?.primaryOn;
+  const hitting = (event: Trial["event"], board: string | undefined): Trial[] =>
+    trials.filter(
+      (trial) => trial.event === event && trial.primaryOn === board && (trial.hitsPrimary || trial.target === board),
+    );
+
+  /** `plan` predicts one failure at a time. With the far board off, home must have a replica and a quorum left. */
+  const afterFarBoard = (far: string): Trial[] =>
+    hitting("node-lost", home).map((trial) => {
+      const replicasLeft = (analysis.layouts[0]?.boards[home] ?? 0) - 1;
+      const { durability, replicas = 0 } = config.synchronous ?? {};
+      const needed = 1 + (durability === "required" ? replicas : 0);
+      const survives = replicasLeft >= needed && keepsQuorum(topology, new Set([trial.target, ...nodesOn(far)]));
+      return survives ? trial : { ...trial, writes: "stop", secondsWithoutWrites: null, addressAnswers: null };
+    });
+
+  return [
+    ...EVENTS.flatMap((event) => [
+      ...drillOf(`${event}:home`, "kind", hitting(event, home)),
+      ...drillOf(`${event}:away`, "kind", hitting(event, away)),
+    ]),
+    ...trials.flatMap((trial) => drillOf(`${trial.event}:${trial.target}:${trial.primaryOn}`, "target", [trial])),
+    ...drillOf("crowded-node", "extra", hitting("node-lost", home), { crowded: true }),
+    ...drillOf("second-failure", "extra", away ? afterFarBoard(away) : [], { alreadyOff: away }),
+    ...drillOf("brief-cut", "extra", away ? [harmless("brief-cut", away, away)] : []),
+    ...drillOf("api-restart", "extra", [harmless("api-restart", "the API server", home)]),
+    ...drillOf("api-outage", "extra", [harmless("api-outage", "the API server", home)]),
+  ];
+}
+
+/** The named drills in the order given; without names, one of each kind or all there are. */
+export function chooseDrills(drills: readonly Drill[], names: readonly string[], all: boolean): Drill[] {
+  if (names.length === 0) return drills.filter(({ set }) => (set === "kind") !== all);
+  return names.map((name) => {
+    const drill = drills.find((candidate) => candidate.name === name);
+    if (drill) return drill;
+    const known = drills.map((candidate) => candidate.name);
+    throw new UserError(`There is no drill named ${name}. ${choices(name, known)}`);
+  });
+}

@@ -1,0 +1,134 @@
+// One drill: set the stage, cause the outage under load, put it right, and see what is left.
+import type { Lease } from "kubernetes-types/coordination/v1";
+import type { Pod } from "kubernetes-types/core/v1";
+import { nameOf } from "../../core/kubernetes/objects";
+import { isNodeDown } from "../../core/live/status";
+import { DEFAULT_DETECT_SECONDS, HEARTBEAT_SECONDS, secondsWithoutWrites } from "../../core/postgres/timings";
+import { pathOf } from "../../io/kubernetes";
+import { pause, waitFor } from "../waiting";
+import type { Drill, Trial } from "./catalogue";
+import { Clients } from "./clients";
+import { type Fault, faultOf, powerCut, witnessOf } from "./faults";
+import { restartsOf } from "./lookout";
+import { isWriting, measure, type Write, type Writes } from "./measure";
+import type { Stage } from "./stage";
+import { timeline } from "./timeline";
+import { type DrillResult, surprises, toleratedSeconds } from "./verdict";
+
+/** The operator keeps a connection to each instance for 20 s after using it. A cluster at rest has none. */
+const REST_MS = 22_000;
+/** After a node has been given up, or a successor has started, there is this long for anything else to go wrong. */
+const LINGER_SECONDS = 10;
+
+function succeeds(waiting: Promise<unknown>): Promise<boolean> {
+  return waiting.then(
+    () => true,
+    () => false,
+  );
+}
+
+function areWriting(...writers: (readonly Write[] | undefined)[]): boolean {
+  return writers.every((writes) => !writes || isWriting(writes, performance.now()));
+}
+
+/** Waits until the cluster is at rest and `phase` of the time between two of the primary's node's heartbeats has gone. */
+async function rightMoment({ lab, lookout }: Stage, phase: number): Promise<void> {
+  await waitFor(
+    "the cluster to come to rest",
+    () => performance.now() - (lookout.happenings.at(-1)?.at ?? 0) > REST_MS,
+    {
+      seconds: 300,
+    },
+  );
+  const lease = await lab.api.get<Lease>(pathOf("Lease", "kube-node-lease", lookout.primary?.spec?.nodeName));
+  const period = HEARTBEAT_SECONDS * 1000;
+  const age = (Date.now() - Date.parse(lease.spec?.renewTime ?? "")) % period;
+  await pause((period + phase * period - age) % period);
+}
+
+/** Keeps an outage going until it is clear what it does to writes. */
+async function holdOut({ lab: { stack }, lookout }: Stage, trial: Trial, writes: Writes): Promise<void> {
+  const pace = { operatorVersion: stack.operator.version, detectSeconds: stack.failover.detectSeconds };
+  const loss = { writes: "fail-over", nodesLost: 1 } as const;
+  const failover = secondsWithoutWrites(lookout.cluster?.spec ?? {}, pace, loss) ?? 0;
+  if (trial.writes === "stop") return pause(toleratedSeconds(failover) * 1000);
+  const firstTimeline = writes.service.at(-1)?.timeline;
+  const hasMoved = (): boolean => trial.writes === "continue" || writes.service.at(-1)?.timeline !== firstTimeline;
+  const isBack = (): boolean =>
+    hasMoved() && areWriting(writes.service, trial.addressAnswers ? writes.address : undefined);
+  if (trial.writes === "continue") await pause((pace.detectSeconds ?? DEFAULT_DETECT_SECONDS) * 1000);
+  await succeeds(waitFor("writes", isBack, { seconds: 2 * toleratedSeconds(failover) }));
+  await pause(LINGER_SECONDS * 1000);
+}
+
+async function switchOffFirst({ lab, lookout }: Stage, board: string): Promise<Fault> {
+  const fault = powerCut(lab, board);
+  await fault.begin();
+  await waitFor(`${board} to be given up`, () =>
+    lookout.nodes.every((node) => lab.boards.isOn(nameOf(node)) || isNodeDown(node)),
+  );
+  return fault;
+}
+
+function disturbedSince(before: readonly Pod[], { lookout }: Stage): string[] {
+  const isUntouched = (was: Pod): boolean => {
+    const pod = lookout.pods.find(({ metadata }) => metadata?.uid === was.metadata?.uid);
+    // Controllers end themselves when they cannot renew a lease, so only an instance's restart counts.
+    const hasRestarted = pod && lookout.instances.includes(pod) && restartsOf(pod) > restartsOf(was);
+    return pod !== undefined && !pod.metadata?.deletionTimestamp && !hasRestarted;
+  };
+  return before.filter((pod) => pod.status?.phase === "Running" && !isUntouched(pod)).map(nameOf);
+}
+
+/** `phase`, from 0 to 1, is how far between two heartbeats the outage begins. */
+export async function runDrill(stage: Stage, uri: string, drill: Drill, phase = 0.5): Promise<DrillResult> {
+  const { lab, lookout } = stage;
+  const trial = await stage.arrange(drill);
+  const clients = await Clients.start(stage, uri, witnessOf(lab, trial, drill.alreadyOff));
+  const { writes } = clients;
+  await waitFor("the writers", () => areWriting(...Object.values(writes)));
+  const earlier = drill.alreadyOff === undefined ? undefined : await switchOffFirst(stage, drill.alreadyOff);
+  await rightMoment(stage, phase);
+
+  const { pods, primary } = lookout;
+  const fault = faultOf(lab, trial);
+  const act = (step: "begin" | "end", { story, ...steps }: Fault): Promise<void> => {
+    lookout.note(story[step === "begin" ? 0 : 1]);
+    return steps[step]();
+  };
+  const startedAt = performance.now();
+  await act("begin", fault);
+  if (fault.seconds !== undefined) {
+    await pause(fault.seconds * 1000);
+    await act("end", fault);
+  }
+  await holdOut(stage, trial, writes);
+  const endedAt = performance.now();
+  const disturbed = disturbedSince(pods, stage);
+  if (fault.seconds === undefined) await act("end", fault);
+  if (earlier) await act("end", earlier);
+
+  const isWhole = await succeeds(stage.whole());
+  const healed = isWhole && (await succeeds(waitFor("writes", () => areWriting(writes.service, writes.address))));
+  const stoppedAt = performance.now();
+  await clients.stop();
+  const kept = await clients.keptIds().catch(() => undefined);
+  const promotedAt = lookout.promotions.find(({ at, name }) => at > startedAt && name !== nameOf(primary ?? {}))?.at;
+  const observed = { ...measure({ writes, startedAt, endedAt, promotedAt, kept }), healed, disturbed };
+  const { event, target, primaryOn, addressAnswers, canLoseAcknowledgedWrites } = trial;
+  return {
+    name: drill.name,
+    event,
+    target,
+    primaryOn,
+    predicted: {
+      writes: trial.writes,
+      secondsWithoutWrites: trial.secondsWithoutWrites,
+      addressAnswers,
+      canLoseAcknowledgedWrites,
+    },
+    observed,
+    surprises: surprises(trial, observed),
+    timeline: timeline(lookout.happenings, writes, startedAt, stoppedAt),
+  };
+}
