@@ -16,3 +16,4 @@ config:
       storage: { size: 10Gi, class: longhorn }
       service: { address: 192.0.2.10 }
       databases: { umami: {}, lldap: {}, authelia: {} }
+      backup: { endpoint: "http://garage.garage.svc:3900", bucket: postgres, region: garage, schedule: "0 3 * * *" }

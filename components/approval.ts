@@ -13,7 +13,7 @@ function describe({ rule, subject, problem, fix, waived }: Finding): string {
   return `${rule}: ${subject}: ${problem}\n  ${waived ? `Waived: ${waived}` : `Fix: ${fix}`}`;
 }
 
-function requireSecrets({ stack, clusters }: Blueprint): void {
+async function requireSecrets({ stack, clusters }: Blueprint): Promise<void> {
   const needed = new Map<SecretKeyName, string>();
   for (const { config, secrets } of clusters) {
     for (const value of secrets.flatMap((secret) => Object.values(secret.values))) {
@@ -21,17 +21,20 @@ function requireSecrets({ stack, clusters }: Blueprint): void {
     }
   }
   if (needed.size === 0) return;
-  throw new ConfigError(
+  const missing = new ConfigError(
     [...needed].map(([key, cluster]) => ({
       path: [key],
       message: `The Cluster ${cluster} needs this. Run: pulumi config set --secret boardwise:${key}`,
     })),
   );
+  // A preview must work where there are no credentials, as in CI.
+  if (!pulumi.runtime.isDryRun()) throw missing;
+  await pulumi.log.warn(`An update will be refused. ${missing.message}`);
 }
 
 /** @throws UserError if the stack is not safe to apply. Warnings, and what could not be checked, go to Pulumi's log. */
 export async function approve(blueprint: Blueprint, world: World): Promise<void> {
-  requireSecrets(blueprint);
+  await requireSecrets(blueprint);
   const { findings, notChecked } = await preflight(blueprint.stack, world);
   const logs = [
     ...findings.filter(({ severity }) => severity === "warning").map((finding) => pulumi.log.warn(describe(finding))),

@@ -29,6 +29,9 @@ export interface BoardwiseArgs extends ConfigInput {
   readonly talosClientConfiguration?: NodesArgs["clientConfiguration"];
 }
 
+/** Stands for a missing secret in a preview. `approve` lets no update start without the real one. */
+const NOT_SET = "not set";
+
 /**
  * Labels the nodes, installs the operator and runs each Cluster across the boards.
  *
@@ -83,11 +86,12 @@ export class Boardwise extends pulumi.ComponentResource {
       ]),
     );
     const platform = new Platform(name, { blueprint, namespaces, after: [this.nodes] }, children);
-    const stackSecret = (key: SecretKeyName): pulumi.Input<string> => args[key] as pulumi.Input<string>;
+    const stackSecret = (key: SecretKeyName): pulumi.Input<string> => (args[key] as pulumi.Input<string>) ?? NOT_SET;
     const clusters = blueprint.clusters.map((cluster) => {
       const namespace = namespaces.get(cluster.config.namespace);
       const after = [this.nodes, ...(namespace ? [namespace] : platform.operator)];
-      const [layout] = analyseCluster(world, cluster.manifest).layouts;
+      const [proved] = analyseCluster(world, cluster.manifest).layouts;
+      const layout = proved && { boards: proved.boards, pending: proved.pending, sharesNode: proved.sharesNode };
       const postgresArgs = { blueprint: cluster, layout, platform, kubernetes, stackSecret, after };
       return [cluster.config.name, new Postgres(`${name}-${cluster.config.name}`, postgresArgs, children).outputs];
     });

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Layout } from "../core/analysis/results";
+import type { Layout as ProvedLayout } from "../core/analysis/results";
 import type { SecretKeyName, Stack } from "../core/config/stack";
 import { type KubeObject, nameOf } from "../core/kubernetes/objects";
 import { type App, connectionUri, OWN_DATABASE, POSTGRES_PORT } from "../core/stack/apps";
@@ -10,6 +10,8 @@ import { register } from "./manifest";
 import { Passwords } from "./passwords";
 import type { Platform } from "./platform";
 import { FirstBackup, Ready, revisionOf } from "./waits";
+
+export type Layout = Pick<ProvedLayout, "boards" | "pending" | "sharesNode">;
 
 export interface PostgresArgs {
   readonly blueprint: ClusterBlueprint;

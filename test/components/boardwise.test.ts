@@ -46,7 +46,7 @@ describe("Boardwise", () => {
       one(":Node", "rock3"),
       one(":Node", "rock5"),
       one(":Release", "cloudnative-pg"),
-      one(":Webhook", "operator"),
+      one(":Webhook", "-operator"),
     ];
     wanted.push(
       one(":Release", "barman-cloud"),

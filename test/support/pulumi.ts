@@ -21,6 +21,9 @@ export async function registrations(program: () => unknown, outputsOf = (_: any)
       callback(error, response);
     });
   };
+  // With no engine to send them to, Pulumi prints its log messages.
+  const { log, error } = console;
+  Object.assign(console, { log: () => {}, error: () => {} });
   try {
     await pulumi.runtime.setMocks({
       newResource: (args) => ({ id: args.name, state: { ...args.inputs, ...outputsOf(args) } }),
@@ -30,6 +33,7 @@ export async function registrations(program: () => unknown, outputsOf = (_: any)
     await waitForRPCs();
     return requests.filter(({ type }) => type !== "pulumi:pulumi:Stack");
   } finally {
+    Object.assign(console, { log, error });
     MockMonitor.prototype.registerResource = registerResource;
   }
 }
