@@ -45,7 +45,7 @@ describe("Boardwise", () => {
     const wanted = [
       one(":Node", "rock3"),
       one(":Node", "rock5"),
-      one(":Release", "cloudnative-pg"),
+      one(":Release", "cnpg"),
       one(":Webhook", "-operator"),
     ];
     wanted.push(

@@ -14,7 +14,7 @@ import {
   startLab,
   up,
   waitFor,
-} from "./support/lab";
+} from "./support";
 
 const BOARD = "topology.bletchley/board";
 const ODD_NAMES = ["all", "+lldap", "/.*", 'Ünï "x", y@z', "$" + "{podselector:a}"];

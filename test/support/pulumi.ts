@@ -22,8 +22,8 @@ export async function registrations(program: () => unknown, outputsOf = (_: any)
     });
   };
   // With no engine to send them to, Pulumi prints its log messages.
-  const { log, error } = console;
-  Object.assign(console, { log: () => {}, error: () => {} });
+  const { log, warn, error } = console;
+  Object.assign(console, { log: () => {}, warn: () => {}, error: () => {} });
   try {
     await pulumi.runtime.setMocks({
       newResource: (args) => ({ id: args.name, state: { ...args.inputs, ...outputsOf(args) } }),
@@ -33,7 +33,7 @@ export async function registrations(program: () => unknown, outputsOf = (_: any)
     await waitForRPCs();
     return requests.filter(({ type }) => type !== "pulumi:pulumi:Stack");
   } finally {
-    Object.assign(console, { log, error });
+    Object.assign(console, { log, warn, error });
     MockMonitor.prototype.registerResource = registerResource;
   }
 }

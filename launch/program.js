@@ -1,1 +1,0 @@
-module.exports = require("./bundle.js").load("program");

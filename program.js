@@ -1,0 +1,1 @@
+module.exports = require("./launch/bundle.js").load("program");
