@@ -1,0 +1,41 @@
+// The options of `bootstrap.pg_basebackup` that operator 1.31 adds.
+import { type Candidate, type Refusals, refusal, repeats } from "./refusal";
+
+interface BaseBackup {
+  readonly source: string;
+  readonly additionalArgs?: readonly string[];
+  readonly tablespaceMapping?: readonly { readonly name?: string; readonly sourceLocation?: string }[];
+}
+
+const OPERATORS_OPTIONS =
+  "create-slot dbname format help host no-password password pgdata port tablespace-mapping target username version wal-method waldir write-recovery-conf".split(" ");
+/** In a run of short options, the first that takes a value swallows the rest. */
+const OPERATORS_SHORT_OPTION = /^-(?!-)[^irZclSs]*[CDFRTUVWXdhptw?]/;
+
+function isOperatorsOption(argument: string): boolean {
+  // pg_basebackup accepts any abbreviation of a long option.
+  const long = /^--([^=]+)/.exec(argument)?.[1];
+  return long ? OPERATORS_OPTIONS.some((option) => option.startsWith(long)) : OPERATORS_SHORT_OPTION.test(argument);
+}
+
+export function baseBackupRefusals({ spec }: Candidate): Refusals {
+  const options: BaseBackup | undefined = spec.bootstrap?.pg_basebackup;
+  if (!options) return [];
+  const at = "spec.bootstrap.pg_basebackup";
+  const mapping = options.tablespaceMapping ?? [];
+  return [
+    ...(options.additionalArgs ?? []).map(
+      (argument, index) => isOperatorsOption(argument) && refusal(`${at}.additionalArgs.${index}`, "is an option that the operator sets", "Remove it."),
+    ),
+    ...mapping.flatMap(({ name, sourceLocation }, index) => [
+      !spec.tablespaces?.some((tablespace) => tablespace.name === name) &&
+        refusal(`${at}.tablespaceMapping.${index}.name`, "names no entry of spec.tablespaces", "Add that tablespace."),
+      !/^\/[^=\\]*$/.test(sourceLocation ?? "") &&
+        refusal(`${at}.tablespaceMapping.${index}.sourceLocation`, "has the wrong form", "Write an absolute path without = or \\."),
+    ]),
+    ...repeats(
+      mapping.map(({ sourceLocation }) => sourceLocation?.split("/").filter(Boolean).join("/")),
+      (index) => `${at}.tablespaceMapping.${index}.sourceLocation`,
+    ),
+  ];
+}

@@ -1,0 +1,111 @@
+// What the API server checks by the Cluster's schema: which fields exist, and their types and bounds.
+import { entryOf } from "../../collections";
+import { isMap } from "../../config/merge";
+import { choices, didYouMean } from "../../config/mistakes";
+import { parseQuantity } from "../../kubernetes/quantity";
+import { FIELD_TABLE } from "./field-table";
+import type { Path, Refusal } from "./refusal";
+import type { Shape } from "./shapes";
+
+export interface FieldFault extends Refusal {
+  /** A value of the wrong type cannot be read by any other check. */
+  readonly kind: "unknown" | "type" | "missing" | "value";
+}
+
+const DATE_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+
+const SCALARS: Readonly<Record<string, readonly [string, (value: unknown) => boolean]>> = {
+  any: ["anything", () => true],
+  string: ["text", (value) => typeof value === "string"],
+  boolean: ["true or false", (value) => typeof value === "boolean"],
+  int32: ["a whole number under 2^31", (value) => typeof value === "number" && (value | 0) === value],
+  int64: ["a whole number", Number.isInteger],
+  "int-or-string": ["a whole number or text", (value) => typeof value === "string" || Number.isInteger(value)],
+  quantity: [
+    'a whole number, or a quantity as text such as "500m" or "1Gi"',
+    (value) => (typeof value === "string" ? parseQuantity(value) !== undefined : Number.isInteger(value)),
+  ],
+  time: ['a time such as "2027-01-31T14:05:00Z"', (value) => typeof value === "string" && DATE_TIME.test(value)],
+};
+
+const patterns = new Map<string, RegExp>();
+
+class Walk {
+  readonly faults: FieldFault[] = [];
+  readonly #path: (string | number)[] = [];
+
+  /** Returns whether the value has the type, whatever is wrong inside it. */
+  value(type: string, value: unknown): boolean {
+    const scalar = SCALARS[type];
+    if (scalar) return scalar[1](value) || this.#wrongType(scalar[0], value);
+    const shape = FIELD_TABLE[type];
+    if (shape?.fields) return this.#object(shape, shape.fields, value);
+    if (shape?.type) return this.value(shape.type, value) && this.#bounds(shape, value);
+    const inner = type.slice(2);
+    if (type.startsWith("[]")) {
+      if (!Array.isArray(value)) return this.#wrongType("a list", value);
+      for (const [index, item] of value.entries()) this.#step(index, inner, item);
+    } else {
+      if (!isMap(value)) return this.#wrongType("a map", value);
+      for (const key in value) if (value[key] != null) this.#step(key, inner, value[key]);
+    }
+    return true;
+  }
+
+  #step(key: string | number, type: string, value: unknown): void {
+    this.#path.push(key);
+    this.value(type, value);
+    this.#path.pop();
+  }
+
+  #object({ required = [] }: Shape, fields: Readonly<Record<string, string>>, value: unknown): boolean {
+    if (!isMap(value)) return this.#wrongType("a map", value);
+    for (const key in value) {
+      const type = Object.hasOwn(fields, key) ? fields[key] : undefined;
+      // The API server takes a null for a field that was left out.
+      if (type && value[key] != null) this.#step(key, type, value[key]);
+      if (type || value[key] === undefined) continue;
+      const fix = didYouMean(key, Object.keys(fields)) ?? "Remove it, or move it to where it belongs.";
+      this.#add("unknown", "is not a field of a Cluster, so it is refused or silently dropped", fix, [key]);
+    }
+    for (const key of required) if (value[key] == null) this.#add("missing", "is required", "Add it.", [key]);
+    return true;
+  }
+
+  #bounds({ oneOf, pattern, min, max, keys }: Shape, value: unknown): true {
+    const size = typeof value === "number" ? value : (value as string | unknown[]).length;
+    const unit = typeof value === "number" ? "" : " in length";
+    if (oneOf && !oneOf.includes(value as string)) {
+      this.#add("value", "has a value that is not allowed", choices(value as string, oneOf));
+    } else if (min !== undefined && size < min) this.#add("value", `must be at least ${min}${unit}`, "Raise it.");
+    else if (max !== undefined && size > max) this.#add("value", `must be at most ${max}${unit}`, "Lower it.");
+    else if (pattern && !entryOf(patterns, pattern, () => new RegExp(pattern)).test(value as string)) {
+      this.#add("value", "has the wrong form", `Make it match ${pattern}.`);
+    }
+    if (keys) this.#distinct(keys, value as unknown[]);
+    return true;
+  }
+
+  #distinct(keys: readonly string[], items: readonly unknown[]): void {
+    const identities = items.map((item) => keys.map((key) => (isMap(item) ? String(item[key]) : "")).join("/"));
+    const index = identities.findIndex((identity, at) => identities.indexOf(identity) < at);
+    if (index >= 0) this.#add("value", `repeats an earlier entry's ${keys.join(" and ")}`, "Remove one.", [index]);
+  }
+
+  #wrongType(wanted: string, value: unknown): false {
+    const needsQuotes = wanted.includes("text") && (typeof value === "number" || typeof value === "boolean");
+    this.#add("type", `must be ${wanted}`, needsQuotes ? "Put it in quotes." : `Write ${wanted} there.`);
+    return false;
+  }
+
+  #add(kind: FieldFault["kind"], problem: string, fix: string, below: Path = []): void {
+    this.faults.push({ kind, field: [...this.#path, ...below], problem, fix });
+  }
+}
+
+/** @param version The operator's minor release, such as `1.30`. */
+export function fieldFaults(cluster: unknown, version: string): FieldFault[] {
+  const walk = new Walk();
+  walk.value(version, cluster);
+  return walk.faults;
+}

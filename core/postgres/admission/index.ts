@@ -1,0 +1,50 @@
+// Whether a new Cluster gets past the API server's schema and the operator's webhook.
+import { entryOf } from "../../collections";
+import type { Cluster } from "../api";
+import type { OperatorTraits } from "../versions";
+import { accessRefusals } from "./access";
+import { baseBackupRefusals } from "./base-backup";
+import { bootstrapRefusals } from "./bootstrap";
+import { type FieldFault, fieldFaults } from "./fields";
+import { metadataRefusals } from "./metadata";
+import { podRefusals } from "./pods";
+import { postgresqlRefusals } from "./postgresql";
+import type { Refusal } from "./refusal";
+import { replicationRefusals } from "./replication";
+import { storageRefusals } from "./storage";
+
+const WEBHOOK = [
+  metadataRefusals,
+  storageRefusals,
+  postgresqlRefusals,
+  replicationRefusals,
+  podRefusals,
+  bootstrapRefusals,
+  baseBackupRefusals,
+  accessRefusals,
+];
+
+const faultsByCluster = new WeakMap<Cluster, Map<string, FieldFault[]>>();
+
+function faultsOf(cluster: Cluster, { version }: OperatorTraits): FieldFault[] {
+  const byVersion = faultsByCluster.get(cluster) ?? new Map<string, FieldFault[]>();
+  faultsByCluster.set(cluster, byVersion);
+  return entryOf(byVersion, version, () => fieldFaults(cluster, version));
+}
+
+/** Whether every value has its type, so that code can read the Cluster as its TypeScript type describes it. */
+export function isReadable(cluster: Cluster, operator: OperatorTraits): boolean {
+  return Boolean(cluster.spec) && faultsOf(cluster, operator).every(({ kind }) => kind !== "type");
+}
+
+export function refusalsOf(cluster: Cluster, operator: OperatorTraits): Refusal[] {
+  const faults = faultsOf(cluster, operator);
+  const { spec } = cluster;
+  if (!spec || !isReadable(cluster, operator)) return faults;
+  const isKnown = ({ field }: Refusal): boolean => faults.some((fault) => fault.field.every((step, index) => step === field[index]));
+  const refusals: Refusal[] = [...faults];
+  for (const check of WEBHOOK) {
+    for (const found of check({ cluster, spec, operator })) if (found && !isKnown(found)) refusals.push(found);
+  }
+  return refusals;
+}

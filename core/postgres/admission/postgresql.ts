@@ -1,0 +1,119 @@
+// PostgreSQL's version and parameters.
+import type { Labels } from "../../kubernetes/objects";
+import { parseQuantity } from "../../kubernetes/quantity";
+import type { ClusterSpec } from "../api";
+import { DEFAULT_PARAMETERS, majorOf, parametersOf, parseSize, parseSwitch } from "../parameters";
+import { instancesOf } from "../pods";
+import { isReplicaCluster } from "../replica-cluster";
+import { type Candidate, type Refusal, type Refusals, refusal } from "./refusal";
+import { sizeOf } from "./storage";
+
+interface Spec extends ClusterSpec {
+  readonly imageCatalogRef?: ClusterSpec["imageCatalogRef"] & { readonly kind?: string; readonly apiGroup?: string };
+  readonly replicationSlots?: {
+    readonly highAvailability?: { readonly enabled?: boolean; readonly synchronizeLogicalDecoding?: boolean };
+  };
+}
+
+/** The parameters that belong to the operator. */
+const FIXED = new RegExp(
+  `^(${[
+    "allow_system_table_mods|bonjour(_name)?|cluster_name|data_(directory|sync_retry)|event_source|hot_standby",
+    "(config|external_pid|hba|ident|promote_trigger)_file|jit_provider|listen_addresses|port|restart_after_crash",
+    "archive_(mode|command|cleanup_command)|restore_command|primary_(conninfo|slot_name)",
+    "recovery_(end_command|min_apply_delay|target(_(action|inclusive|lsn|name|time|timeline|xid))?)",
+    "log_(destination|directory|file_mode|filename|rotation_age|rotation_size|truncate_on_rotation)|logging_collector",
+    "ssl(_((ca|cert|crl|dh_params|key)_file|passphrase_command(_supports_reload)?|prefer_server_ciphers))?",
+    "shared_preload_libraries|stats_temp_directory|temp_tablespaces|unix_socket_(directories|group|permissions)",
+    "synchronous_standby_names|synchronized_standby_slots|pg_failover_slots\\.(primary_dsn|standby_slot_names)",
+    "syslog_(facility|ident|sequence_numbers|split_messages)",
+  ].join("|")})$`,
+);
+const PARAMETER_NAME = /^[A-Za-z_][\w$]*(\.[A-Za-z_][\w$]*)?$/;
+const OLDEST_MAJOR = 13;
+const WAL_SIZES = { min_wal_size: "80MB", max_wal_size: "1GB" };
+
+function parameter(name: string, problem: string, fix: string): Refusal {
+  return refusal(["spec", "postgresql", "parameters", name], problem, fix);
+}
+
+function archiveModeOf({ cluster }: Candidate): string {
+  if (cluster.metadata?.annotations?.["cnpg.io/skipWalArchiving"] === "enabled") return "off";
+  return isReplicaCluster(cluster) ? "always" : "on";
+}
+
+function imageRefusals(spec: Spec): Refusals {
+  const { imageName, imageCatalogRef: catalog } = spec;
+  const major = majorOf(spec);
+  const isCatalog = catalog?.apiGroup === "postgresql.cnpg.io" && /^(Cluster)?ImageCatalog$/.test(catalog.kind ?? "");
+  return [
+    imageName && catalog && refusal("spec.imageCatalogRef", "cannot be used with imageName", "Keep one of the two."),
+    catalog && !isCatalog && refusal("spec.imageCatalogRef", "is not an image catalog", "Name an ImageCatalog or a ClusterImageCatalog, with apiGroup: postgresql.cnpg.io."),
+    imageName && major === undefined && refusal("spec.imageName", "has no version in its tag", "Start the tag with PostgreSQL's version, such as :18.7."),
+    major !== undefined && major < OLDEST_MAJOR &&
+      refusal(catalog ? "spec.imageCatalogRef.major" : "spec.imageName", "is too old a PostgreSQL", `Use ${OLDEST_MAJOR} or later.`),
+  ];
+}
+
+function nameRefusals(parameters: Labels): Refusals {
+  return Object.entries(parameters).map(([name, value]) => {
+    if (!PARAMETER_NAME.test(name)) return parameter(name, "is not a parameter's name", "Use letters, digits, _ and at most one dot.");
+    // A Cluster that was read back from the API has the operator's own values. The archive mode is overwritten.
+    const isOperators = name === "archive_mode" || value === DEFAULT_PARAMETERS[name];
+    return FIXED.test(name) && !isOperators && parameter(name, "is set by the operator", "Remove it.");
+  });
+}
+
+function walRefusals(candidate: Candidate, parameters: Labels): Refusals {
+  const { wal_level: level, wal_log_hints: hints, max_wal_senders: senders } = parameters;
+  const isReplicated = instancesOf(candidate.cluster) > 1;
+  const mayBeMinimal = !isReplicated && archiveModeOf(candidate) === "off" && !isReplicaCluster(candidate.cluster) && senders === "0";
+  return [
+    typeof level === "string" && !["logical", "replica"].includes(level) && !(level === "minimal" && mayBeMinimal) &&
+      parameter("wal_level", "must allow archiving and replication", "Use logical or replica."),
+    isReplicated && parseSwitch(hints) === false && parameter("wal_log_hints", "must be on where there are replicas", "Remove it."),
+    ...["hot_standby_feedback", "sync_replication_slots", "wal_log_hints"].map(
+      (name) => typeof parameters[name] === "string" && parseSwitch(parameters[name]) === undefined && parameter(name, "is not a switch", 'Write "on" or "off".'),
+    ),
+  ];
+}
+
+function sizeRefusals({ spec }: Candidate, parameters: Labels): Refusals {
+  const bytes = (name: string): number => parseSize(parameters[name] ?? "") ?? 0;
+  const [min, max] = Object.entries(WAL_SIZES).map(([name, preset]) => parseSize(parameters[name] || preset));
+  const walVolume = sizeOf(spec.walStorage) ?? Infinity;
+  const memory = parseQuantity(spec.resources?.requests?.memory);
+  const hugePages = Object.entries({ ...spec.resources?.requests, ...spec.resources?.limits })
+    .filter(([name]) => name.startsWith("hugepages-"))
+    .map(([, amount]) => parseQuantity(amount) ?? 0);
+  return [
+    ...["shared_buffers", ...Object.keys(WAL_SIZES)].map(
+      (name) => parameters[name] && parseSize(parameters[name]) === undefined && parameter(name, "is not a size", 'Write it as PostgreSQL does, such as "256MB".'),
+    ),
+    min && max && min >= max && parameter("min_wal_size", "must be less than max_wal_size", "Lower it, or raise max_wal_size from its default of 1GB."),
+    ...Object.keys(WAL_SIZES).map((name) => bytes(name) >= walVolume && parameter(name, "must be less than spec.walStorage", "Lower it, or enlarge the volume.")),
+    memory && bytes("shared_buffers") > Math.max(memory, ...hugePages) &&
+      parameter("shared_buffers", "is more than the memory request", "Use about a quarter of the memory."),
+  ];
+}
+
+function slotRefusals({ spec, operator }: Candidate, parameters: Labels): Refusals {
+  const slots = (spec as Spec).replicationSlots?.highAvailability;
+  const mustBeOn = (name: string): Refusals[number] =>
+    !parseSwitch(parameters[name]) && parameter(name, "must be on for logical slots to fail over", 'Set it to "on".');
+  if (Object.keys(parameters).some((name) => name.startsWith("pg_failover_slots."))) {
+    return [
+      mustBeOn("hot_standby_feedback"),
+      slots?.enabled === false && refusal("spec.replicationSlots.highAvailability.enabled", "must be true for pg_failover_slots", "Remove it."),
+    ];
+  }
+  if (!slots?.synchronizeLogicalDecoding) return [];
+  if ((majorOf(spec) ?? operator.defaultMajor) >= 17) return ["hot_standby_feedback", "sync_replication_slots"].map(mustBeOn);
+  return [refusal("spec.replicationSlots.highAvailability.synchronizeLogicalDecoding", "needs PostgreSQL 17", "Upgrade, or use the pg_failover_slots extension.")];
+}
+
+export function postgresqlRefusals(candidate: Candidate): Refusals {
+  const parameters = parametersOf(candidate.spec);
+  const checks = [walRefusals, sizeRefusals, slotRefusals];
+  return [...imageRefusals(candidate.spec), ...nameRefusals(parameters), ...checks.flatMap((check) => check(candidate, parameters))];
+}

@@ -1,0 +1,32 @@
+import { groupBy } from "../collections";
+import { formatPath } from "../config/mistakes";
+import type { Problem, Rule } from "../findings";
+import { subjectOf } from "../kubernetes/objects";
+import { refusalsOf } from "../postgres/admission/index";
+import type { Cluster } from "../postgres/api";
+import { type OperatorTraits, onlyOn, operatorsFor } from "../postgres/versions";
+import { objectsOf } from "../world";
+
+function problemsOf(cluster: Cluster, operators: readonly OperatorTraits[]): Problem[] {
+  const found = operators.flatMap((operator) =>
+    refusalsOf(cluster, operator).map((refusal) => ({ operator, refusal, text: `${formatPath(refusal.field)} ${refusal.problem}.` })),
+  );
+  return [...groupBy(found, ({ text }) => text).values()].flatMap((same) => {
+    const holding = operators.filter((operator) => same.some((one) => one.operator === operator));
+    return same.slice(0, 1).map(({ refusal: { field, fix, isTolerated }, text }): Problem => ({
+      subject: subjectOf(cluster),
+      problem: onlyOn(holding, operators) + text,
+      fix,
+      field,
+      atMost: isTolerated ? "warning" : undefined,
+    }));
+  });
+}
+
+export const validCluster: Rule = {
+  name: "valid-cluster",
+  description: "The API server and the operator's webhook accept the Cluster, and drop none of its fields.",
+  scope: "resource",
+  severity: "error",
+  check: (world) => objectsOf(world, "Cluster").flatMap((cluster) => problemsOf(cluster, operatorsFor(world.operatorVersion))),
+};

@@ -1,0 +1,102 @@
+// Writes core/postgres/admission/field-table.ts from the operators that the lab runs: `npx tsx lab/field-table.ts`.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { loadAll } from "js-yaml";
+import type { CustomResourceDefinition, JSONSchemaProps } from "kubernetes-types/apiextensions/v1";
+import type { Shape } from "../core/postgres/admission/shapes";
+import { defaultOperator, nextOperator, operatorManifest } from "./tools/cache";
+import { ensureTools } from "./tools/install";
+
+export const FIELD_TABLE_FILE = join(__dirname, "../core/postgres/admission/field-table.ts");
+export const BUILDS = [defaultOperator, nextOperator];
+
+/** A definition's schema leaves metadata to the API server. */
+const METADATA: Shape = {
+  fields: {
+    ...Object.fromEntries(
+      "name generateName namespace uid resourceVersion selfLink".split(" ").map((name) => [name, "string"]),
+    ),
+    ...Object.fromEntries(
+      "creationTimestamp deletionTimestamp deletionGracePeriodSeconds generation managedFields ownerReferences"
+        .split(" ")
+        .map((name) => [name, "any"]),
+    ),
+    labels: "{}string",
+    annotations: "{}string",
+    finalizers: "[]string",
+  },
+};
+
+/** Equal shapes, within a release and between releases, are kept once, under the first name that they had. */
+class Table {
+  readonly namesByShape = new Map<string, string>();
+
+  add(name: string, shape: Shape): string {
+    const text = JSON.stringify(shape);
+    const taken = new Set(this.namesByShape.values());
+    let unused = name;
+    for (let count = 2; taken.has(unused); count++) unused = `${name}${count}`;
+    if (!this.namesByShape.has(text)) this.namesByShape.set(text, unused);
+    return this.namesByShape.get(text) ?? unused;
+  }
+
+  typeOf(name: string, schema: JSONSchemaProps): string {
+    const title = name.replace(/^./, (first) => first.toUpperCase());
+    const { properties } = schema;
+    if (properties) {
+      const fields = Object.fromEntries(Object.entries(properties).map(([key, inner]) => [key, this.typeOf(key, inner)]));
+      const required = schema.required?.filter((key) => properties[key]?.default === undefined);
+      return this.add(title, { fields, required: required?.length ? required : undefined });
+    }
+    const type = this.#plainTypeOf(name, schema);
+    const bounds = {
+      oneOf: schema.enum as string[] | undefined,
+      pattern: type === "quantity" ? undefined : schema.pattern,
+      min: schema.minimum ?? schema.minLength ?? schema.minItems,
+      max: schema.maximum ?? schema.maxLength ?? schema.maxItems,
+      keys: schema["x-kubernetes-list-map-keys"],
+    };
+    return Object.values(bounds).some((bound) => bound !== undefined) ? this.add(title, { type, ...bounds }) : type;
+  }
+
+  #plainTypeOf(name: string, schema: JSONSchemaProps): string {
+    const { type, format, items, additionalProperties: values } = schema;
+    if (schema["x-kubernetes-int-or-string"]) return schema.pattern ? "quantity" : "int-or-string";
+    if (type === "array") return `[]${this.typeOf(`${name}Item`, items as JSONSchemaProps)}`;
+    if (type === "object") return values ? `{}${this.typeOf(`${name}Value`, values as JSONSchemaProps)}` : this.add("Empty", { fields: {} });
+    if (type === "integer") return format ?? "int64";
+    if (type === "string" || type === "boolean") return format === "date-time" ? "time" : type;
+    throw new Error(`The table has no form for ${name}, of the type ${type}.`);
+  }
+}
+
+function specSchemaOf(build: string): JSONSchemaProps {
+  const objects = loadAll(readFileSync(operatorManifest(build), "utf8")) as CustomResourceDefinition[];
+  const definition = objects.find(({ metadata }) => metadata?.name === "clusters.postgresql.cnpg.io");
+  const schema = definition?.spec.versions[0]?.schema?.openAPIV3Schema?.properties?.spec;
+  if (!schema) throw new Error(`The manifest of operator ${build} does not define a Cluster.`);
+  return schema;
+}
+
+export function fieldTableSource(): string {
+  const table = new Table();
+  const roots = BUILDS.map((build) => {
+    const metadata = table.add("ObjectMeta", METADATA);
+    const spec = table.typeOf("spec", specSchemaOf(build));
+    const fields = { apiVersion: "string", kind: "string", metadata, spec, status: "any" };
+    return [JSON.stringify({ fields, required: ["metadata", "spec"] }), build.replace(/\.\d+$/, "")] as const;
+  });
+  return [
+    `// Written by lab/field-table.ts from CloudNativePG ${BUILDS.join(" and ")}. Do not edit.`,
+    'import type { Shape } from "./shapes";',
+    "",
+    "/** The names and types of a Cluster's fields. Each minor release of the operator is a key. */",
+    "// biome-ignore format: one line a shape",
+    "export const FIELD_TABLE: Readonly<Record<string, Shape>> = {",
+    ...[...roots, ...table.namesByShape].map(([shape, name]) => `  ${JSON.stringify(name)}: ${shape},`),
+    "};",
+    "",
+  ].join("\n");
+}
+
+if (require.main === module) void ensureTools(BUILDS).then(() => writeFileSync(FIELD_TABLE_FILE, fieldTableSource()));
