@@ -54,14 +54,14 @@ class Table {
       pattern: type === "quantity" ? undefined : schema.pattern,
       min: schema.minimum ?? schema.minLength ?? schema.minItems,
       max: schema.maximum ?? schema.maxLength ?? schema.maxItems,
-      keys: schema["x-kubernetes-list-map-keys"],
+      keys: Reflect.get(schema, "x-kubernetes-list-map-keys"),
     };
     return Object.values(bounds).some((bound) => bound !== undefined) ? this.add(title, { type, ...bounds }) : type;
   }
 
   #plainTypeOf(name: string, schema: JSONSchemaProps): string {
     const { type, format, items, additionalProperties: values } = schema;
-    if (schema["x-kubernetes-int-or-string"]) return schema.pattern ? "quantity" : "int-or-string";
+    if ("x-kubernetes-int-or-string" in schema) return schema.pattern ? "quantity" : "int-or-string";
     if (type === "array") return `[]${this.typeOf(`${name}Item`, items as JSONSchemaProps)}`;
     if (type === "object") return values ? `{}${this.typeOf(`${name}Value`, values as JSONSchemaProps)}` : this.add("Empty", { fields: {} });
     if (type === "integer") return format ?? "int64";

@@ -1,0 +1,26 @@
+import { type Archive, archiveKey, writtenArchive } from "../../postgres/archives";
+import type { Change, Harm } from "./change";
+
+/** Stores are told apart by address, which needs both ObjectStores. */
+export function isMoved({ before }: Change, from: Archive, to: Archive): boolean {
+  return before.unread.ObjectStore ? from.folder !== to.folder : archiveKey(from) !== archiveKey(to);
+}
+
+export function archiveHarms(change: Change): Harm[] {
+  const [from, to] = [writtenArchive(change.before, change.live), writtenArchive(change.world, change.cluster)];
+  if (!from) return [];
+  if (!to) {
+    const problem = `It stops archiving to ${from.folder}. Nothing that is written from now on can be restored.`;
+    return [{ problem, fix: "Keep its backup, unless you mean that.", atMost: "warning" }];
+  }
+  if (!isMoved(change, from, to)) return [];
+  const move = from.folder === to.folder ? "to another store" : `from ${from.folder} to ${to.folder}`;
+  return [
+    {
+      problem: `Its archive moves ${move}. The old one stops growing, and the new one can restore nothing until it has a base backup.`,
+      fix: "Take a backup right after up. The new archive must be empty, or archiving fails.",
+      atMost: "warning",
+      field: to.field,
+    },
+  ];
+}

@@ -1,0 +1,89 @@
+// Settings that count only when a Cluster is created.
+import { isMap } from "../../config/merge";
+import { formatPath } from "../../config/mistakes";
+import { nameOf, namespaceOf } from "../../kubernetes/objects";
+import type { Cluster, ClusterSpec } from "../../postgres/api";
+import { restoredArchive } from "../../postgres/archives";
+import { listed } from "../../words";
+import { objectsOf, type World } from "../../world";
+import { isMoved } from "./archive";
+import { type Change, differ, type Harm } from "./change";
+
+const IMMUTABLE = { postgresUID: 26, postgresGID: 26 };
+
+/** Where `wanted` says something else than `actual`. What it leaves out is the operator's default, or was removed. */
+function edits(wanted: unknown, actual: unknown, path: readonly string[]): string[][] {
+  if (isMap(wanted) && isMap(actual)) {
+    return Object.keys(wanted).flatMap((key) => edits(wanted[key], actual[key], [...path, key]));
+  }
+  // The API does not keep false or empty values.
+  return wanted && differ(wanted, actual) ? [[...path]] : [];
+}
+
+function sourceOf({ bootstrap, externalClusters, replica }: ClusterSpec): unknown {
+  const name = bootstrap?.recovery?.source ?? bootstrap?.pg_basebackup?.source ?? bootstrap?.initdb?.import?.source?.externalCluster;
+  // A replica cluster goes on reading its source.
+  return replica?.source === name ? undefined : externalClusters?.find((source) => source.name === name);
+}
+
+function databasesOf(world: World, cluster: Cluster): (string | undefined)[] {
+  return objectsOf(world, "Database")
+    .filter((database) => namespaceOf(database) === namespaceOf(cluster) && database.spec?.cluster?.name === nameOf(cluster))
+    .map(({ spec }) => spec?.name);
+}
+
+/** An import takes all of the Cluster's databases unless it names some, so its list changes as apps come and go. */
+function followsApps({ world, before, cluster, from, to }: Change): boolean {
+  const [old = [], next = []] = [from, to].map((spec) => spec.bootstrap?.initdb?.import?.databases);
+  const [running, desired] = [databasesOf(before, cluster), databasesOf(world, cluster)];
+  const isNewApp = (name: string): boolean => desired.includes(name) && !running.includes(name);
+  return next.every((name) => old.includes(name) || isNewApp(name)) && old.every((name) => next.includes(name) || !desired.includes(name));
+}
+
+function bootstrapEdits(change: Change): string[] {
+  const { world, before, cluster, live, from, to } = change;
+  const { initdb } = to.bootstrap ?? {};
+  if (initdb && !initdb.import && !from.bootstrap?.initdb) return [];
+  // The application's Secret is read for as long as the Cluster runs.
+  const paths = edits(to.bootstrap, from.bootstrap ?? {}, ["bootstrap"]).filter((path) => path[2] !== "secret");
+  const [old, next] = [restoredArchive(before, live), restoredArchive(world, cluster)];
+  const isSourceEdited = sourceOf(from) && edits(sourceOf(to), sourceOf(from), []).length > 0;
+  const isArchiveEdited = old && next && !to.replica && isMoved(change, old, next);
+  return [...paths.map(formatPath), ...(isSourceEdited || isArchiveEdited ? ["the source of its data"] : [])];
+}
+
+export function bootstrapHarms(change: Change): Harm[] {
+  const edited = bootstrapEdits(change);
+  if (edited.length === 0) return [];
+  const field = ["spec", "bootstrap"];
+  if (edited.join() === "bootstrap.initdb.import.databases" && followsApps(change)) {
+    return [
+      {
+        problem: "Its import has already run, so a database that is added now starts empty.",
+        fix: "Remove import, and move that app's data with pg_dump and pg_restore.",
+        atMost: "warning",
+        field,
+      },
+    ];
+  }
+  return [
+    {
+      problem: `Changing ${listed(edited)} would do nothing: that counts only when a Cluster is created.`,
+      fix: "Undo the edit, or remove the import or restore setting, which has done its work. To start from other data, add a Cluster under a new name.",
+      field,
+    },
+  ];
+}
+
+export function immutableHarms({ from, to }: Change): Harm[] {
+  const changed = [
+    ...Object.entries(IMMUTABLE).flatMap(([key, preset]) => ((Reflect.get(from, key) ?? preset) === (Reflect.get(to, key) ?? preset) ? [] : [key])),
+    ...(from.serviceAccountName && to.serviceAccountName && from.serviceAccountName !== to.serviceAccountName ? ["serviceAccountName"] : []),
+  ];
+  return changed.map((key) => ({
+    problem: `spec.${key} cannot change once a Cluster exists.`,
+    fix: "Undo the edit, or restore into a new Cluster.",
+    field: ["spec", key],
+  }));
+}
+

@@ -1,0 +1,30 @@
+import { harmsOfChange } from "../analysis/changes/index";
+import { taintProblems } from "../analysis/taints";
+import type { Problem, Rule } from "../findings";
+import { subjectOf } from "../kubernetes/objects";
+import { objectsOf, type World } from "../world";
+
+function check(world: World): Problem[] {
+  const { before } = world;
+  const clusters = objectsOf(world, "Cluster");
+  if (before && !before.unread.Cluster) {
+    return [...clusters.flatMap((cluster) => harmsOfChange(world, before, cluster)), ...taintProblems(world)];
+  }
+  const notChecked = clusters.map(
+    (cluster): Problem => ({
+      subject: subjectOf(cluster),
+      problem: "What this would change in a running Cluster was not checked: its storage, version, instances, placement and restarts.",
+      fix: before ? "Allow reading Clusters." : "Run pulumi preview where the cluster can be reached.",
+      atMost: before ? "warning" : "info",
+    }),
+  );
+  return [...notChecked, ...taintProblems(world)];
+}
+
+export const safeChange: Rule = {
+  name: "safe-change",
+  description: "A change to a running Cluster loses no data and strands no volume, and what else hurts is named.",
+  scope: "live",
+  severity: "error",
+  check,
+};
