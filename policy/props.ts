@@ -1,11 +1,8 @@
 import { UnknownValueError } from "@pulumi/policy";
 
-/** Stands in a list for an item that is not known, so that the others keep their places. */
-export const UNKNOWN_TEXT = "[unknown]";
-
 export interface Props {
   readonly known: Record<string, unknown>;
-  /** The dotted paths of what was left out of `known`. */
+  /** The dotted paths of what was left out of `known`. A list that lost an item is named as a whole. */
   readonly unknown: readonly string[];
 }
 
@@ -14,26 +11,23 @@ export interface Props {
  * reached the SDK it would abandon the rule and let the resource pass.
  */
 export function readProps(props: Record<string, unknown>, keys: readonly string[]): Props {
-  const unknown: string[] = [];
-  const read = (holder: object, key: string, path: string): unknown => {
-    try {
-      return copy(Reflect.get(holder, key), path);
-    } catch (error) {
-      if (!(error instanceof UnknownValueError)) throw error;
-      unknown.push(path);
-      return Array.isArray(holder) ? UNKNOWN_TEXT : undefined;
-    }
+  const unknown = new Set<string>();
+  const entriesOf = (holder: object, names: readonly string[], path: readonly string[]): [string, unknown][] =>
+    names.flatMap((name): [string, unknown][] => {
+      try {
+        const value: unknown = Reflect.get(holder, name);
+        return value === undefined || value === null ? [] : [[name, copy(value, [...path, name])]];
+      } catch (error) {
+        if (!(error instanceof UnknownValueError)) throw error;
+        unknown.add((Array.isArray(holder) ? path : [...path, name]).join("."));
+        return [];
+      }
+    });
+  const copy = (value: NonNullable<unknown>, path: readonly string[]): unknown => {
+    if (typeof value !== "object") return value;
+    const entries = entriesOf(value, Object.keys(value), path);
+    return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
   };
-  const pick = (holder: object, names: readonly string[], prefix: string): Record<string, unknown> => {
-    const entries = names.map((name) => [name, read(holder, name, prefix + name)]);
-    return Object.fromEntries(entries.filter(([, value]) => value !== undefined && value !== null));
-  };
-  const copy = (value: unknown, path: string): unknown => {
-    if (typeof value !== "object" || value === null) return value;
-    const names = Object.keys(value);
-    return Array.isArray(value)
-      ? names.map((index) => read(value, index, `${path}.${index}`))
-      : pick(value, names, `${path}.`);
-  };
-  return { known: pick(props, keys, ""), unknown };
+  const known = Object.fromEntries(entriesOf(props, keys, []));
+  return { known, unknown: [...unknown] };
 }

@@ -7,7 +7,7 @@ import { isMap } from "../core/config/merge";
 import { API_VERSIONS, type Kind } from "../core/kubernetes/kinds";
 import { groupOf, type KubeObject, subjectOf } from "../core/kubernetes/objects";
 import type { ChartRelease, Origin, TalosChange } from "../core/world";
-import { readProps, UNKNOWN_TEXT } from "./props";
+import { readProps } from "./props";
 
 export type Resource = Pick<PolicyResource, "type" | "name" | "urn" | "props"> & {
   readonly opts: Pick<PolicyResource["opts"], "protect">;
@@ -38,7 +38,7 @@ function objectInput({ name, urn, props, opts }: Resource, apiVersion: string, k
   const { known, unknown } = readProps(props, keys);
   const isNamespaceUnknown = unknown.some((path) => path === "metadata" || path === "metadata.namespace");
   // A resource without a name gets its logical one, and a suffix.
-  const metadata = { name, ...(isNamespaceUnknown && { namespace: UNKNOWN_TEXT }), ...(known.metadata as object) };
+  const metadata = { name, ...(isNamespaceUnknown && { namespace: "[unknown]" }), ...(known.metadata as object) };
   const object = { ...known, apiVersion, kind, metadata };
   return { urn, kind, object, subject: subjectOf(object), origin: { protect: opts.protect, unknown } };
 }

@@ -3,6 +3,6 @@ import type { Cluster } from "./api";
 
 /** Whether the whole Cluster follows another one, and so takes no writes. */
 export function isReplicaCluster(cluster: Cluster): boolean {
-  const replica = cluster.spec?.replica as { enabled?: boolean; self?: string; primary?: string } | undefined;
+  const replica = cluster.spec?.replica;
   return replica ? (replica.enabled ?? (replica.self || nameOf(cluster)) !== replica.primary) : false;
 }

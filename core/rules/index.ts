@@ -7,11 +7,14 @@ import { clusterFits } from "./cluster-fits";
 import { dataProtected } from "./data-protected";
 import { DRIFT_RULES } from "./drift";
 import { isolatedPrimary } from "./isolated-primary";
+import { safeChange } from "./safe-change";
+import { validCluster } from "./valid-cluster";
 import { talosLabels } from "./talos-labels";
 import { talosNoReboot } from "./talos-no-reboot";
 
 /** Every rule, in the order of reports. */
 export const RULES: readonly Rule[] = [
+  validCluster,
   talosNoReboot,
   talosLabels,
   archiveReuse,
@@ -20,6 +23,7 @@ export const RULES: readonly Rule[] = [
   backupConfigured,
   backupSchedule,
   backupRegion,
+  safeChange,
   clusterFits,
   ...DRIFT_RULES,
 ];

@@ -1,7 +1,7 @@
 import type { Problem, Rule } from "../findings";
 import { subjectOf } from "../kubernetes/objects";
 import type { Cluster, ClusterSpec } from "../postgres/api";
-import { instancesOf } from "../postgres/pods";
+import { instanceCount } from "../postgres/pods";
 import { isReplicaCluster } from "../postgres/replica-cluster";
 import { type Fencing, fencing } from "../postgres/timings";
 import { type OperatorTraits, onlyOn, operatorsFor } from "../postgres/versions";
@@ -44,7 +44,7 @@ function adviceFor(spec: ClusterSpec, operator: OperatorTraits, { stopsBy, promo
 
 function problemsOf(world: World, cluster: Cluster): Problem[] {
   const { spec } = cluster;
-  if (!spec || instancesOf(cluster) < 2 || isReplicaCluster(cluster)) return [];
+  if (!spec || instanceCount(cluster) < 2 || isReplicaCluster(cluster)) return [];
   const subject = subjectOf(cluster);
   if (spec.probes?.liveness?.isolationCheck?.enabled === false) return [{ subject, ...CHECK_IS_OFF }];
   const operators = operatorsFor(world.operatorVersion);

@@ -2,7 +2,9 @@ import type { RuleSettings } from "../config/judging";
 import type { Finding, Problem, Rule, Scope, Severity } from "../findings";
 import { subjectOf } from "../kubernetes/objects";
 import { type Origin, perWorld, type Source, type World } from "../world";
+import { readableWorld } from "../postgres/admission/index";
 import { RULES } from "./index";
+import { validCluster } from "./valid-cluster";
 
 const RANK: Readonly<Record<Severity, number>> = { error: 0, warning: 1, info: 2 };
 
@@ -22,7 +24,7 @@ export function findingsOf(rule: Rule, world: World, settings: RuleSettings): Fi
     .map(({ subject, reason }) => ({ pattern: patternOf(subject), reason }));
 
   return rule
-    .check(world)
+    .check(rule.name === validCluster.name ? world : readableWorld(world))
     .map((found): Finding => {
       const { subject, problem, fix } = found;
       const waived = waivers.find(({ pattern }) => pattern.test(subject))?.reason;

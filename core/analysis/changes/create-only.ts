@@ -9,7 +9,7 @@ import { objectsOf, type World } from "../../world";
 import { isMoved } from "./archive";
 import { type Change, differ, type Harm } from "./change";
 
-const IMMUTABLE = { postgresUID: 26, postgresGID: 26 };
+const DEFAULT_ID = 26;
 
 /** Where `wanted` says something else than `actual`. What it leaves out is the operator's default, or was removed. */
 function edits(wanted: unknown, actual: unknown, path: readonly string[]): string[][] {
@@ -77,7 +77,7 @@ export function bootstrapHarms(change: Change): Harm[] {
 
 export function immutableHarms({ from, to }: Change): Harm[] {
   const changed = [
-    ...Object.entries(IMMUTABLE).flatMap(([key, preset]) => ((Reflect.get(from, key) ?? preset) === (Reflect.get(to, key) ?? preset) ? [] : [key])),
+    ...(["postgresUID", "postgresGID"] as const).filter((key) => (from[key] ?? DEFAULT_ID) !== (to[key] ?? DEFAULT_ID)),
     ...(from.serviceAccountName && to.serviceAccountName && from.serviceAccountName !== to.serviceAccountName ? ["serviceAccountName"] : []),
   ];
   return changed.map((key) => ({

@@ -2,7 +2,7 @@
 import type { Node, Pod } from "kubernetes-types/core/v1";
 import { nameOf, namespaceOf } from "../../kubernetes/objects";
 import type { Cluster, ClusterSpec } from "../../postgres/api";
-import { instancePod, instancesOf, objectStoreName } from "../../postgres/pods";
+import { instancePod, instanceCount, objectStoreName } from "../../postgres/pods";
 import { describeReason } from "../../scheduler/reasons";
 import { Scheduler } from "../../scheduler/scheduler";
 import { homeOf } from "../../stack/nodes";
@@ -105,7 +105,7 @@ export function strandingHarms(change: Change): Harm[] {
 function canAdd(scheduler: Scheduler, { world, cluster, instances }: Change, recreated: boolean): boolean {
   return scheduler.trial(() => {
     if (recreated) recreate(scheduler, world, cluster, instances);
-    for (let serial = instances.length + 1; serial <= instancesOf(cluster); serial++) {
+    for (let serial = instances.length + 1; serial <= instanceCount(cluster); serial++) {
       const pod = podFor(world, cluster, serial);
       const [node] = scheduler.feasible(pod, 1);
       if (!node) return false;
@@ -118,7 +118,7 @@ function canAdd(scheduler: Scheduler, { world, cluster, instances }: Change, rec
 /** The operator adds instances before it replaces the old pods, and replaces none while one is Pending. */
 export function scaleUpHarms(change: Change): Harm[] {
   const { world, before, cluster, live } = change;
-  if (instancesOf(cluster) <= instancesOf(live) || before.unread.Pod || before.unread.Node) return [];
+  if (instanceCount(cluster) <= instanceCount(live) || before.unread.Pod || before.unread.Node) return [];
   const field = ["spec", "instances"];
   if (!canAdd(healthyAfter(world), change, false)) {
     // Where the new rules leave no node either, `schedulable` says so.

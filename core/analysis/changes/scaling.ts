@@ -1,7 +1,7 @@
 // Which instances go when `instances` is lowered.
 import { unique } from "../../collections";
 import { nameOf } from "../../kubernetes/objects";
-import { instancesOf } from "../../postgres/pods";
+import { instanceCount } from "../../postgres/pods";
 import { listed } from "../../words";
 import type { Instance } from "../instances";
 import { type Change, type Harm } from "./change";
@@ -10,7 +10,7 @@ import { type Change, type Harm } from "./change";
 export function leaving({ cluster, instances }: Change): Instance[] {
   const replicas = instances.filter(({ isPrimary }) => !isPrimary).reverse();
   const inOrder = [...replicas.filter(({ pod }) => !pod), ...replicas.filter(({ pod }) => pod)];
-  return inOrder.slice(0, Math.max(instances.length - instancesOf(cluster), 0));
+  return inOrder.slice(0, Math.max(instances.length - instanceCount(cluster), 0));
 }
 
 function boardsOf(instances: readonly Instance[]): string[] {
@@ -24,7 +24,7 @@ export function describeInstance({ name, node, pinnedTo, board }: Instance): str
 
 export function scaleDownHarms(change: Change): Harm[] {
   const { before, cluster, live, instances } = change;
-  const [old, next] = [instancesOf(live), instancesOf(cluster)];
+  const [old, next] = [instanceCount(live), instanceCount(cluster)];
   if (next >= old) return [];
   const field = ["spec", "instances"];
   const going = `Going from ${old} instances to ${next}`;

@@ -1,7 +1,9 @@
 // Whether a new Cluster gets past the API server's schema and the operator's webhook.
 import { entryOf } from "../../collections";
 import type { Cluster } from "../api";
-import type { OperatorTraits } from "../versions";
+import { type OperatorTraits, operatorsFor } from "../versions";
+import { objectsOf, perWorld, type World } from "../../world";
+import type { KubeObject } from "../../kubernetes/objects";
 import { accessRefusals } from "./access";
 import { baseBackupRefusals } from "./base-backup";
 import { bootstrapRefusals } from "./bootstrap";
@@ -33,7 +35,7 @@ function faultsOf(cluster: Cluster, { version }: OperatorTraits): FieldFault[] {
 }
 
 /** Whether every value has its type, so that code can read the Cluster as its TypeScript type describes it. */
-export function isReadable(cluster: Cluster, operator: OperatorTraits): boolean {
+function isReadable(cluster: Cluster, operator: OperatorTraits): boolean {
   return Boolean(cluster.spec) && faultsOf(cluster, operator).every(({ kind }) => kind !== "type");
 }
 
@@ -48,3 +50,12 @@ export function refusalsOf(cluster: Cluster, operator: OperatorTraits): Refusal[
   }
   return refusals;
 }
+
+/** The world less any Cluster with a value of the wrong type. Of such a Cluster, only `valid-cluster` can speak. */
+export const readableWorld = perWorld((world): World => {
+  const operators = operatorsFor(world.operatorVersion);
+  const unreadable = new Set<KubeObject>(
+    objectsOf(world, "Cluster").filter((cluster) => !operators.every((operator) => isReadable(cluster, operator))),
+  );
+  return unreadable.size > 0 ? { ...world, objects: world.objects.filter((object) => !unreadable.has(object)) } : world;
+});

@@ -3,7 +3,7 @@ import type { Labels } from "../../kubernetes/objects";
 import { parseQuantity } from "../../kubernetes/quantity";
 import type { ClusterSpec } from "../api";
 import { DEFAULT_PARAMETERS, majorOf, parametersOf, parseSize, parseSwitch } from "../parameters";
-import { instancesOf } from "../pods";
+import { instanceCount } from "../pods";
 import { isReplicaCluster } from "../replica-cluster";
 import { type Candidate, type Refusal, type Refusals, refusal } from "./refusal";
 import { sizeOf } from "./storage";
@@ -66,7 +66,7 @@ function nameRefusals(parameters: Labels): Refusals {
 
 function walRefusals(candidate: Candidate, parameters: Labels): Refusals {
   const { wal_level: level, wal_log_hints: hints, max_wal_senders: senders } = parameters;
-  const isReplicated = instancesOf(candidate.cluster) > 1;
+  const isReplicated = instanceCount(candidate.cluster) > 1;
   const mayBeMinimal = !isReplicated && archiveModeOf(candidate) === "off" && !isReplicaCluster(candidate.cluster) && senders === "0";
   return [
     typeof level === "string" && !["logical", "replica"].includes(level) && !(level === "minimal" && mayBeMinimal) &&

@@ -1,5 +1,5 @@
 // Synchronous replication and the primary's lease.
-import { instancesOf } from "../pods";
+import { instanceCount } from "../pods";
 import { DEFAULT_LEASE } from "../timings";
 import { type Candidate, type Refusals, refusal } from "./refusal";
 
@@ -19,7 +19,7 @@ function synchronousRefusals({ cluster, spec, operator }: Candidate): Refusals {
 
   const named = [...(sync.standbyNamesPre ?? []), ...(sync.standbyNamesPost ?? [])];
   const number = sync.number ?? 0;
-  const standbys = instancesOf(cluster) - 1 + named.length;
+  const standbys = instanceCount(cluster) - 1 + named.length;
   const isNew = !cluster.status?.currentPrimary;
   return [
     number < 1 && refusal(`${at}.number`, "must be at least 1", "Raise it, or remove synchronous."),
@@ -38,11 +38,11 @@ export function replicationRefusals(candidate: Candidate): Refusals {
   const lease = { ...DEFAULT_LEASE, ...spec.primaryLease };
   return [
     ...synchronousRefusals(candidate),
-    max > 0 && max >= instancesOf(cluster) && refusal("spec.maxSyncReplicas", "must be less than instances", "Lower it."),
+    max > 0 && max >= instanceCount(cluster) && refusal("spec.maxSyncReplicas", "must be less than instances", "Lower it."),
     min > max && refusal("spec.minSyncReplicas", "is more than maxSyncReplicas", "Lower it, or raise maxSyncReplicas."),
     constraint?.enabled && !constraint.nodeLabelsAntiAffinity?.length &&
       refusal("spec.postgresql.syncReplicaElectionConstraint", "has no labels to compare", "Set nodeLabelsAntiAffinity."),
-    spec.primaryUpdateStrategy === "supervised" && instancesOf(cluster) === 1 &&
+    spec.primaryUpdateStrategy === "supervised" && instanceCount(cluster) === 1 &&
       refusal("spec.primaryUpdateStrategy", "cannot be supervised with one instance", "Remove it, or add a replica."),
     lease.leaseDurationSeconds <= lease.renewDeadlineSeconds &&
       refusal("spec.primaryLease.leaseDurationSeconds", "must be more than renewDeadlineSeconds", "Raise it."),
