@@ -44,7 +44,9 @@ class Table {
     const title = name.replace(/^./, (first) => first.toUpperCase());
     const { properties } = schema;
     if (properties) {
-      const fields = Object.fromEntries(Object.entries(properties).map(([key, inner]) => [key, this.typeOf(key, inner)]));
+      const fields = Object.fromEntries(
+        Object.entries(properties).map(([key, inner]) => [key, this.typeOf(key, inner)]),
+      );
       const required = schema.required?.filter((key) => properties[key]?.default === undefined);
       return this.add(title, { fields, required: required?.length ? required : undefined });
     }
@@ -63,7 +65,8 @@ class Table {
     const { type, format, items, additionalProperties: values } = schema;
     if ("x-kubernetes-int-or-string" in schema) return schema.pattern ? "quantity" : "int-or-string";
     if (type === "array") return `[]${this.typeOf(`${name}Item`, items as JSONSchemaProps)}`;
-    if (type === "object") return values ? `{}${this.typeOf(`${name}Value`, values as JSONSchemaProps)}` : this.add("Empty", { fields: {} });
+    if (type === "object")
+      return values ? `{}${this.typeOf(`${name}Value`, values as JSONSchemaProps)}` : this.add("Empty", { fields: {} });
     if (type === "integer") return format ?? "int64";
     if (type === "string" || type === "boolean") return format === "date-time" ? "time" : type;
     throw new Error(`The table has no form for ${name}, of the type ${type}.`);

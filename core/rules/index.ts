@@ -8,9 +8,9 @@ import { dataProtected } from "./data-protected";
 import { DRIFT_RULES } from "./drift";
 import { isolatedPrimary } from "./isolated-primary";
 import { safeChange } from "./safe-change";
-import { validCluster } from "./valid-cluster";
 import { talosLabels } from "./talos-labels";
 import { talosNoReboot } from "./talos-no-reboot";
+import { validCluster } from "./valid-cluster";
 
 /** Every rule, in the order of reports. */
 export const RULES: readonly Rule[] = [

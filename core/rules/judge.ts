@@ -1,8 +1,8 @@
 import type { RuleSettings } from "../config/judging";
 import type { Finding, Problem, Rule, Scope, Severity } from "../findings";
 import { subjectOf } from "../kubernetes/objects";
-import { type Origin, perWorld, type Source, type World } from "../world";
 import { readableWorld } from "../postgres/admission/index";
+import { type Origin, perWorld, type Source, type World } from "../world";
 import { RULES } from "./index";
 import { validCluster } from "./valid-cluster";
 

@@ -13,7 +13,8 @@ function check(world: World): Problem[] {
   const notChecked = clusters.map(
     (cluster): Problem => ({
       subject: subjectOf(cluster),
-      problem: "What this would change in a running Cluster was not checked: its storage, version, instances, placement and restarts.",
+      problem:
+        "What this would change in a running Cluster was not checked: its storage, version, instances, placement and restarts.",
       fix: before ? "Allow reading Clusters." : "Run pulumi preview where the cluster can be reached.",
       atMost: before ? "warning" : "info",
     }),

@@ -9,17 +9,23 @@ import { objectsOf } from "../world";
 
 function problemsOf(cluster: Cluster, operators: readonly OperatorTraits[]): Problem[] {
   const found = operators.flatMap((operator) =>
-    refusalsOf(cluster, operator).map((refusal) => ({ operator, refusal, text: `${formatPath(refusal.field)} ${refusal.problem}.` })),
+    refusalsOf(cluster, operator).map((refusal) => ({
+      operator,
+      refusal,
+      text: `${formatPath(refusal.field)} ${refusal.problem}.`,
+    })),
   );
   return [...groupBy(found, ({ text }) => text).values()].flatMap((same) => {
     const holding = operators.filter((operator) => same.some((one) => one.operator === operator));
-    return same.slice(0, 1).map(({ refusal: { field, fix, isTolerated }, text }): Problem => ({
-      subject: subjectOf(cluster),
-      problem: onlyOn(holding, operators) + text,
-      fix,
-      field,
-      atMost: isTolerated ? "warning" : undefined,
-    }));
+    return same.slice(0, 1).map(
+      ({ refusal: { field, fix, isTolerated }, text }): Problem => ({
+        subject: subjectOf(cluster),
+        problem: onlyOn(holding, operators) + text,
+        fix,
+        field,
+        atMost: isTolerated ? "warning" : undefined,
+      }),
+    );
   });
 }
 
@@ -28,5 +34,6 @@ export const validCluster: Rule = {
   description: "The API server and the operator's webhook accept the Cluster, and drop none of its fields.",
   scope: "resource",
   severity: "error",
-  check: (world) => objectsOf(world, "Cluster").flatMap((cluster) => problemsOf(cluster, operatorsFor(world.operatorVersion))),
+  check: (world) =>
+    objectsOf(world, "Cluster").flatMap((cluster) => problemsOf(cluster, operatorsFor(world.operatorVersion))),
 };

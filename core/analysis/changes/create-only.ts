@@ -21,14 +21,19 @@ function edits(wanted: unknown, actual: unknown, path: readonly string[]): strin
 }
 
 function sourceOf({ bootstrap, externalClusters, replica }: ClusterSpec): unknown {
-  const name = bootstrap?.recovery?.source ?? bootstrap?.pg_basebackup?.source ?? bootstrap?.initdb?.import?.source?.externalCluster;
+  const name =
+    bootstrap?.recovery?.source ??
+    bootstrap?.pg_basebackup?.source ??
+    bootstrap?.initdb?.import?.source?.externalCluster;
   // A replica cluster goes on reading its source.
   return replica?.source === name ? undefined : externalClusters?.find((source) => source.name === name);
 }
 
 function databasesOf(world: World, cluster: Cluster): (string | undefined)[] {
   return objectsOf(world, "Database")
-    .filter((database) => namespaceOf(database) === namespaceOf(cluster) && database.spec?.cluster?.name === nameOf(cluster))
+    .filter(
+      (database) => namespaceOf(database) === namespaceOf(cluster) && database.spec?.cluster?.name === nameOf(cluster),
+    )
     .map(({ spec }) => spec?.name);
 }
 
@@ -37,7 +42,10 @@ function followsApps({ world, before, cluster, from, to }: Change): boolean {
   const [old = [], next = []] = [from, to].map((spec) => spec.bootstrap?.initdb?.import?.databases);
   const [running, desired] = [databasesOf(before, cluster), databasesOf(world, cluster)];
   const isNewApp = (name: string): boolean => desired.includes(name) && !running.includes(name);
-  return next.every((name) => old.includes(name) || isNewApp(name)) && old.every((name) => next.includes(name) || !desired.includes(name));
+  return (
+    next.every((name) => old.includes(name) || isNewApp(name)) &&
+    old.every((name) => next.includes(name) || !desired.includes(name))
+  );
 }
 
 function bootstrapEdits(change: Change): string[] {
@@ -78,7 +86,9 @@ export function bootstrapHarms(change: Change): Harm[] {
 export function immutableHarms({ from, to }: Change): Harm[] {
   const changed = [
     ...(["postgresUID", "postgresGID"] as const).filter((key) => (from[key] ?? DEFAULT_ID) !== (to[key] ?? DEFAULT_ID)),
-    ...(from.serviceAccountName && to.serviceAccountName && from.serviceAccountName !== to.serviceAccountName ? ["serviceAccountName"] : []),
+    ...(from.serviceAccountName && to.serviceAccountName && from.serviceAccountName !== to.serviceAccountName
+      ? ["serviceAccountName"]
+      : []),
   ];
   return changed.map((key) => ({
     problem: `spec.${key} cannot change once a Cluster exists.`,
@@ -86,4 +96,3 @@ export function immutableHarms({ from, to }: Change): Harm[] {
     field: ["spec", key],
   }));
 }
-

@@ -21,7 +21,15 @@ const OF_DATA = [scaleDownHarms, strandingHarms, scaleUpHarms, bootstrapHarms, h
 export function harmsOfChange(world: World, before: World, cluster: Cluster): Problem[] {
   const live = findObject(before, "Cluster", nameOf(cluster), namespaceOf(cluster));
   if (!live?.spec || !cluster.spec) return [];
-  const change: Change = { world, before, cluster, live, from: live.spec, to: cluster.spec, instances: instancesOf(before, live) };
+  const change: Change = {
+    world,
+    before,
+    cluster,
+    live,
+    from: live.spec,
+    to: cluster.spec,
+    instances: instancesOf(before, live),
+  };
   const checks = live.status?.currentPrimary ? [...OF_ANY_CLUSTER, ...OF_DATA] : OF_ANY_CLUSTER;
   return checks.flatMap((check) => check(change)).map((harm) => ({ subject: subjectOf(cluster), ...harm }));
 }

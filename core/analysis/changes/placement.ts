@@ -2,7 +2,7 @@
 import type { Node, Pod } from "kubernetes-types/core/v1";
 import { nameOf, namespaceOf } from "../../kubernetes/objects";
 import type { Cluster, ClusterSpec } from "../../postgres/api";
-import { instancePod, instanceCount, objectStoreName } from "../../postgres/pods";
+import { instanceCount, instancePod, objectStoreName } from "../../postgres/pods";
 import { describeReason } from "../../scheduler/reasons";
 import { Scheduler } from "../../scheduler/scheduler";
 import { homeOf } from "../../stack/nodes";
@@ -26,7 +26,9 @@ function recovered(node: Node, labels = node.metadata?.labels): Node {
   return { ...node, metadata: { ...node.metadata, labels }, spec: { ...node.spec, unschedulable: false, taints } };
 }
 
-const healthyNow = perWorld((before) => new Scheduler({ ...before, nodes: before.nodes.map((node) => recovered(node)) }));
+const healthyNow = perWorld(
+  (before) => new Scheduler({ ...before, nodes: before.nodes.map((node) => recovered(node)) }),
+);
 
 /** The live nodes with the labels that `up` sets. Its new taints have an analysis of their own. */
 const healthyAfter = perWorld((world): Scheduler => {
@@ -39,11 +41,20 @@ const healthyAfter = perWorld((world): Scheduler => {
 });
 
 function podFor(world: World, cluster: Cluster, serial: number): Pod {
-  return instancePod(cluster, serial, findObject(world, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster)));
+  return instancePod(
+    cluster,
+    serial,
+    findObject(world, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster)),
+  );
 }
 
 /** Puts each instance on its node under this Cluster's rules, in place of its running pod. Call it inside a trial. */
-function recreate(scheduler: Scheduler, world: World, cluster: Cluster, instances: readonly Instance[]): Map<Instance, Pod> {
+function recreate(
+  scheduler: Scheduler,
+  world: World,
+  cluster: Cluster,
+  instances: readonly Instance[],
+): Map<Instance, Pod> {
   return new Map(
     instances.map((instance, index) => {
       const pod = podFor(world, cluster, Number(/\d+$/.exec(instance.name)?.[0] ?? index));
@@ -59,7 +70,10 @@ function stranded(scheduler: Scheduler, world: World, cluster: Cluster, change: 
   const gone = cluster === change.live ? [] : leaving(change);
   const staying = change.instances.filter((instance) => !gone.includes(instance));
   // In the order in which the operator replaces them.
-  const inOrder = [...staying.filter(({ isPrimary }) => isPrimary), ...staying.filter(({ isPrimary }) => !isPrimary)].reverse();
+  const inOrder = [
+    ...staying.filter(({ isPrimary }) => isPrimary),
+    ...staying.filter(({ isPrimary }) => !isPrimary),
+  ].reverse();
   return scheduler.trial(() => {
     for (const { pod } of gone) if (pod) scheduler.move(pod);
     const reasons = new Map<Instance, string>();
@@ -85,7 +99,9 @@ function wayOut({ cluster }: Change, { name, isPrimary }: Instance): string {
 export function strandingHarms(change: Change): Harm[] {
   const { world, before, cluster, live, from, to } = change;
   const isEdited = differ(placementOf(from), placementOf(to)) || differ(from.resources, to.resources);
-  const unread = (["Node", "Pod", "PersistentVolumeClaim", "PersistentVolume"] as const).filter((kind) => before.unread[kind]);
+  const unread = (["Node", "Pod", "PersistentVolumeClaim", "PersistentVolume"] as const).filter(
+    (kind) => before.unread[kind],
+  );
   if (unread.length > 0) {
     const problem = `Whether its volumes fit the new placement was not checked, as ${listed(unread.map((kind) => `${kind}s`))} could not be read.`;
     return isEdited ? [{ problem, fix: "Allow reading them.", atMost: "warning" }] : [];
@@ -123,7 +139,8 @@ export function scaleUpHarms(change: Change): Harm[] {
   if (!canAdd(healthyAfter(world), change, false)) {
     // Where the new rules leave no node either, `schedulable` says so.
     if (!canAdd(healthyAfter(world), change, true)) return [];
-    const problem = "The running pods' old rules repel the new instance, and they are not replaced while it is Pending.";
+    const problem =
+      "The running pods' old rules repel the new instance, and they are not replaced while it is Pending.";
     return [{ problem, fix: "Change the placement first, and add the instance in a second up.", field }];
   }
   const scheduler = healthyAfter(world);
@@ -132,13 +149,16 @@ export function scaleUpHarms(change: Change): Harm[] {
     return canAdd(scheduler, change, false);
   });
   if (fitsToday) return [];
-  const problem = "The nodes that could take the new instance are cordoned or down. While it waits, it can take the place of an evicted instance for good.";
+  const problem =
+    "The nodes that could take the new instance are cordoned or down. While it waits, it can take the place of an evicted instance for good.";
   return [{ problem, fix: "Bring those nodes back first.", atMost: "warning", field }];
 }
 
 function boardsOf({ affinity }: ClusterSpec, label: string): string[] {
   const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
-  return [...(terms?.[0]?.matchExpressions?.find(({ key, operator }) => key === label && operator === "In")?.values ?? [])].sort();
+  return [
+    ...(terms?.[0]?.matchExpressions?.find(({ key, operator }) => key === label && operator === "In")?.values ?? []),
+  ].sort();
 }
 
 export function homeHarms({ world: { topology }, cluster, live, from, to }: Change): Harm[] {

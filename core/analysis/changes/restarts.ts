@@ -50,7 +50,10 @@ function amounts({ requests, limits }: ResourceRequirements = {}): unknown {
 }
 
 export function placementOf({ affinity, topologySpreadConstraints }: ClusterSpec): unknown {
-  return [{ ...affinity, podAntiAffinityType: affinity?.podAntiAffinityType || "preferred" }, topologySpreadConstraints];
+  return [
+    { ...affinity, podAntiAffinityType: affinity?.podAntiAffinityType || "preferred" },
+    topologySpreadConstraints,
+  ];
 }
 
 /** What a restart hangs on, by the name to show for it, with the defaults filled in. */
@@ -89,7 +92,8 @@ function causesOf({ world, before, cluster, live, from, to }: Change): string[] 
 
 function outcomeOf({ to, live }: Change): string {
   const primary = `the primary ${live.status?.currentPrimary}`;
-  if (to.primaryUpdateStrategy === "supervised") return `restarts the replicas, then waits for you to switch over from ${primary}`;
+  if (to.primaryUpdateStrategy === "supervised")
+    return `restarts the replicas, then waits for you to switch over from ${primary}`;
   if (to.primaryUpdateMethod === "switchover" && (to.instances ?? 1) > 1) {
     return `restarts every instance. Open connections drop, and ${primary} hands over to a replica on any board`;
   }
@@ -104,10 +108,17 @@ export function restartHarms(change: Change): Harm[] {
   if (causes.includes("image") && tunes && to.primaryUpdateMethod === "switchover") {
     return [
       {
-        problem: "Its image and its parameters would change together, which the operator refuses under primaryUpdateMethod: switchover.",
+        problem:
+          "Its image and its parameters would change together, which the operator refuses under primaryUpdateMethod: switchover.",
         fix: "Change one, run up, then change the other.",
       },
     ];
   }
-  return [{ problem: `Changing its ${listed(causes)} ${outcomeOf(change)}.`, fix: "Run up at a quiet time.", atMost: "warning" }];
+  return [
+    {
+      problem: `Changing its ${listed(causes)} ${outcomeOf(change)}.`,
+      fix: "Run up at a quiet time.",
+      atMost: "warning",
+    },
+  ];
 }

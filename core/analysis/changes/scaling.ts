@@ -4,7 +4,7 @@ import { nameOf } from "../../kubernetes/objects";
 import { instanceCount } from "../../postgres/pods";
 import { listed } from "../../words";
 import type { Instance } from "../instances";
-import { type Change, type Harm } from "./change";
+import type { Change, Harm } from "./change";
 
 /** The operator removes instances that have no pod first, then the highest-numbered replicas. */
 export function leaving({ cluster, instances }: Change): Instance[] {
@@ -39,7 +39,8 @@ export function scaleDownHarms(change: Change): Harm[] {
   const last = emptied.length > 0 ? ` That is the last copy on ${listed(emptied)}.` : "";
   const problem = `${going} deletes ${listed(gone.map(describeInstance))} and the data on it.${last}`;
   // With fewer instances than boards, some board must go without.
-  if (emptied.length === 0 || kept.length >= next) return [{ problem, fix: "Keep the count, unless you mean that.", atMost: "warning", field }];
+  if (emptied.length === 0 || kept.length >= next)
+    return [{ problem, fix: "Keep the count, unless you mean that.", atMost: "warning", field }];
   const spared = gone.find(({ board }) => board === emptied[0]);
   const fix = `The operator never removes the primary. Run boardwise promote ${nameOf(cluster)} ${spared?.name}, then up, then boardwise promote --home.`;
   return [{ problem, fix, field }];

@@ -1,5 +1,5 @@
-import { formatBytes } from "../../kubernetes/quantity";
 import { nameOf } from "../../kubernetes/objects";
+import { formatBytes } from "../../kubernetes/quantity";
 import { sizeOf } from "../../postgres/admission/storage";
 import type { ClusterSpec, Storage } from "../../postgres/api";
 import { storageClassOf } from "../../scheduler/volumes";

@@ -8,10 +8,19 @@ import { type Candidate, type Refusals, refusal, repeats } from "./refusal";
 
 interface Spec extends ClusterSpec {
   readonly superuserSecret?: { readonly name?: string };
-  readonly certificates?: ClusterSpec["certificates"] & { readonly replicationTLSSecret?: string; readonly clientCASecret?: string };
+  readonly certificates?: ClusterSpec["certificates"] & {
+    readonly replicationTLSSecret?: string;
+    readonly clientCASecret?: string;
+  };
   readonly managed?: {
-    readonly roles?: readonly (ManagedRole & { readonly connectionLimit?: number; readonly disablePassword?: boolean })[];
-    readonly services?: { readonly additional?: readonly ManagedService[]; readonly disabledDefaultServices?: readonly string[] };
+    readonly roles?: readonly (ManagedRole & {
+      readonly connectionLimit?: number;
+      readonly disablePassword?: boolean;
+    })[];
+    readonly services?: {
+      readonly additional?: readonly ManagedService[];
+      readonly disabledDefaultServices?: readonly string[];
+    };
   };
   readonly podSelectorRefs?: readonly { readonly name: string; readonly selector?: LabelSelector }[];
   readonly postgresql?: ClusterSpec["postgresql"] & {
@@ -25,11 +34,26 @@ function roleRefusals({ managed, superuserSecret }: Spec): Refusals {
   const roles = managed?.roles ?? [];
   return [
     superuserSecret && !superuserSecret.name && refusal("spec.superuserSecret.name", "is required", "Add it."),
-    ...repeats(roles.map(({ name }) => name), (index) => `spec.managed.roles.${index}.name`),
+    ...repeats(
+      roles.map(({ name }) => name),
+      (index) => `spec.managed.roles.${index}.name`,
+    ),
     ...roles.flatMap((role, index) => [
-      RESERVED_ROLE.test(role.name) && refusal(`spec.managed.roles.${index}.name`, "is reserved", "Use a name other than postgres, streaming_replica, pg_* and cnpg_*."),
-      (role.connectionLimit ?? -1) < -1 && refusal(`spec.managed.roles.${index}.connectionLimit`, "is negative", "Use -1 for no limit."),
-      role.disablePassword && role.passwordSecret && refusal(`spec.managed.roles.${index}.disablePassword`, "cannot be used with passwordSecret", "Keep one of the two."),
+      RESERVED_ROLE.test(role.name) &&
+        refusal(
+          `spec.managed.roles.${index}.name`,
+          "is reserved",
+          "Use a name other than postgres, streaming_replica, pg_* and cnpg_*.",
+        ),
+      (role.connectionLimit ?? -1) < -1 &&
+        refusal(`spec.managed.roles.${index}.connectionLimit`, "is negative", "Use -1 for no limit."),
+      role.disablePassword &&
+        role.passwordSecret &&
+        refusal(
+          `spec.managed.roles.${index}.disablePassword`,
+          "cannot be used with passwordSecret",
+          "Keep one of the two.",
+        ),
     ]),
   ];
 }
@@ -40,24 +64,40 @@ function serviceRefusals({ managed }: Spec, cluster: string): Refusals {
   const nameAt = (index: number): string => `${at}.additional.${index}.serviceTemplate.metadata.name`;
   const reserved = ["rw", "ro", "r", "any"].map((suffix) => `${cluster}-${suffix}`);
   return [
-    managed?.services?.disabledDefaultServices?.includes("rw") && refusal(`${at}.disabledDefaultServices`, "cannot hold rw", "Remove it."),
-    ...repeats(templates.map((template) => template?.metadata?.name), nameAt),
+    managed?.services?.disabledDefaultServices?.includes("rw") &&
+      refusal(`${at}.disabledDefaultServices`, "cannot hold rw", "Remove it."),
+    ...repeats(
+      templates.map((template) => template?.metadata?.name),
+      nameAt,
+    ),
     ...templates.flatMap((template, index) => [
       !template?.metadata?.name && refusal(nameAt(index), "is required", "Add it."),
-      reserved.includes(template?.metadata?.name ?? "") && refusal(nameAt(index), "is taken by one of the operator's Services", "Choose another."),
+      reserved.includes(template?.metadata?.name ?? "") &&
+        refusal(nameAt(index), "is taken by one of the operator's Services", "Choose another."),
       Object.keys(template?.spec?.selector ?? {}).length > 0 &&
-        refusal(`${at}.additional.${index}.serviceTemplate.spec.selector`, "is set by the operator", "Remove it, and use selectorType."),
+        refusal(
+          `${at}.additional.${index}.serviceTemplate.spec.selector`,
+          "is set by the operator",
+          "Remove it, and use selectorType.",
+        ),
     ]),
   ];
 }
 
 function certificateRefusals({ certificates }: Spec): Refusals {
-  const { serverTLSSecret, serverCASecret, serverAltDNSNames, replicationTLSSecret, clientCASecret } = certificates ?? {};
+  const { serverTLSSecret, serverCASecret, serverAltDNSNames, replicationTLSSecret, clientCASecret } =
+    certificates ?? {};
   const at = "spec.certificates";
   return [
-    serverTLSSecret && serverAltDNSNames?.length && refusal(`${at}.serverAltDNSNames`, "cannot be used with serverTLSSecret", "Put the names in your certificate."),
-    serverTLSSecret && !serverCASecret && refusal(`${at}.serverCASecret`, "is required with serverTLSSecret", "Add it."),
-    replicationTLSSecret && !clientCASecret && refusal(`${at}.clientCASecret`, "is required with replicationTLSSecret", "Add it."),
+    serverTLSSecret &&
+      serverAltDNSNames?.length &&
+      refusal(`${at}.serverAltDNSNames`, "cannot be used with serverTLSSecret", "Put the names in your certificate."),
+    serverTLSSecret &&
+      !serverCASecret &&
+      refusal(`${at}.serverCASecret`, "is required with serverTLSSecret", "Add it."),
+    replicationTLSSecret &&
+      !clientCASecret &&
+      refusal(`${at}.clientCASecret`, "is required with replicationTLSSecret", "Add it."),
   ];
 }
 
@@ -71,7 +111,10 @@ function loginRefusals({ postgresql, podSelectorRefs }: Spec): Refusals {
   const selectors = podSelectorRefs ?? [];
   const isSoundLine = (line: string): boolean => {
     const references = line.match(/\$\{[^:]+:[^}]+\}/g) ?? [];
-    return references.length <= 1 && references.every((text) => selectors.some(({ name }) => text === `\${podselector:${name}}`));
+    return (
+      references.length <= 1 &&
+      references.every((text) => selectors.some(({ name }) => text === `\${podselector:${name}}`))
+    );
   };
   return [
     ldap && !ldap.server && refusal("spec.postgresql.ldap.server", "is required", "Add it."),
@@ -79,14 +122,29 @@ function loginRefusals({ postgresql, podSelectorRefs }: Spec): Refusals {
     ...selectors.map(
       ({ selector }, index) =>
         !requirementsOf(selector).every(isSoundRequirement) &&
-        refusal(`spec.podSelectorRefs.${index}.selector`, "is not a legal label selector", "Check its keys, operators and values."),
+        refusal(
+          `spec.podSelectorRefs.${index}.selector`,
+          "is not a legal label selector",
+          "Check its keys, operators and values.",
+        ),
     ),
     ...(lines ?? []).map(
-      (line, index) => !isSoundLine(line) && refusal(`spec.postgresql.pg_hba.${index}`, "has a reference that cannot be resolved", "Name one entry of spec.podSelectorRefs a line."),
+      (line, index) =>
+        !isSoundLine(line) &&
+        refusal(
+          `spec.postgresql.pg_hba.${index}`,
+          "has a reference that cannot be resolved",
+          "Name one entry of spec.podSelectorRefs a line.",
+        ),
     ),
   ];
 }
 
 export function accessRefusals({ cluster, spec }: Candidate): Refusals {
-  return [...roleRefusals(spec), ...serviceRefusals(spec, nameOf(cluster)), ...certificateRefusals(spec), ...loginRefusals(spec)];
+  return [
+    ...roleRefusals(spec),
+    ...serviceRefusals(spec, nameOf(cluster)),
+    ...certificateRefusals(spec),
+    ...loginRefusals(spec),
+  ];
 }

@@ -8,7 +8,9 @@ interface BaseBackup {
 }
 
 const OPERATORS_OPTIONS =
-  "create-slot dbname format help host no-password password pgdata port tablespace-mapping target username version wal-method waldir write-recovery-conf".split(" ");
+  "create-slot dbname format help host no-password password pgdata port tablespace-mapping target username version wal-method waldir write-recovery-conf".split(
+    " ",
+  );
 /** In a run of short options, the first that takes a value swallows the rest. */
 const OPERATORS_SHORT_OPTION = /^-(?!-)[^irZclSs]*[CDFRTUVWXdhptw?]/;
 
@@ -25,13 +27,19 @@ export function baseBackupRefusals({ spec }: Candidate): Refusals {
   const mapping = options.tablespaceMapping ?? [];
   return [
     ...(options.additionalArgs ?? []).map(
-      (argument, index) => isOperatorsOption(argument) && refusal(`${at}.additionalArgs.${index}`, "is an option that the operator sets", "Remove it."),
+      (argument, index) =>
+        isOperatorsOption(argument) &&
+        refusal(`${at}.additionalArgs.${index}`, "is an option that the operator sets", "Remove it."),
     ),
     ...mapping.flatMap(({ name, sourceLocation }, index) => [
       !spec.tablespaces?.some((tablespace) => tablespace.name === name) &&
         refusal(`${at}.tablespaceMapping.${index}.name`, "names no entry of spec.tablespaces", "Add that tablespace."),
       !/^\/[^=\\]*$/.test(sourceLocation ?? "") &&
-        refusal(`${at}.tablespaceMapping.${index}.sourceLocation`, "has the wrong form", "Write an absolute path without = or \\."),
+        refusal(
+          `${at}.tablespaceMapping.${index}.sourceLocation`,
+          "has the wrong form",
+          "Write an absolute path without = or \\.",
+        ),
     ]),
     ...repeats(
       mapping.map(({ sourceLocation }) => sourceLocation?.split("/").filter(Boolean).join("/")),

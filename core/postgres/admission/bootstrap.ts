@@ -36,14 +36,18 @@ function importRefusals(source: Initdb["import"]): Refusals {
   if (source.type === "microservice") {
     const fix = "Name exactly one database and no roles, or use type: monolith.";
     return [
-      (databases.length !== 1 || databases[0]?.includes("*")) && refusal(`${at}.databases`, "must name one database", fix),
+      (databases.length !== 1 || databases[0]?.includes("*")) &&
+        refusal(`${at}.databases`, "must name one database", fix),
       roles.length > 0 && refusal(`${at}.roles`, "cannot be imported with type: microservice", fix),
     ];
   }
   return [
     databases.length === 0 && refusal(`${at}.databases`, "is empty", 'Name a database, or "*" for all.'),
     ...Object.entries({ databases, roles }).map(
-      ([key, names]) => names.length > 1 && names.includes("*") && refusal(`${at}.${key}`, 'has "*" among other names', 'Use "*" alone.'),
+      ([key, names]) =>
+        names.length > 1 &&
+        names.includes("*") &&
+        refusal(`${at}.${key}`, 'has "*" among other names', 'Use "*" alone.'),
     ),
     source.postImportApplicationSQL?.length &&
       refusal(`${at}.postImportApplicationSQL`, "cannot be used with type: monolith", "Remove it."),
@@ -57,7 +61,10 @@ function initdbRefusals(initdb: Initdb | undefined): Refusals {
   const references = Object.values(initdb.postInitApplicationSQLRefs ?? {}).flatMap((list) => list ?? []);
   return [
     // Any other Cluster gets a default database.
-    initdb.import?.type === "monolith" && initdb.owner && !initdb.database && refusal(`${at}.owner`, "has no database to own", "Set database too."),
+    initdb.import?.type === "monolith" &&
+      initdb.owner &&
+      !initdb.database &&
+      refusal(`${at}.owner`, "has no database to own", "Set database too."),
     size && (size & (size - 1)) !== 0 && refusal(`${at}.walSegmentSize`, "must be a power of two", "Use 16, 32 or 64."),
     references.some(({ name, key }) => !name || !key) &&
       refusal(`${at}.postInitApplicationSQLRefs`, "has an entry without a name or a key", "Give each entry both."),
@@ -76,23 +83,32 @@ function targetRefusals({ recoveryTarget: target, volumeSnapshots }: Recovery): 
   const at = "spec.bootstrap.recovery.recoveryTarget";
   const { targetTime, targetLSN, targetName, targetXID, targetTLI, backupID } = target;
   const isImmediate = typeof target.targetImmediate === "boolean";
-  const malformed = (key: string, example: string): Refusals[number] => refusal(`${at}.${key}`, "has the wrong form", `Write ${example}.`);
+  const malformed = (key: string, example: string): Refusals[number] =>
+    refusal(`${at}.${key}`, "has the wrong form", `Write ${example}.`);
   return [
-    countOf(isImmediate, targetTime, targetLSN, targetName, targetXID) > 1 && refusal(at, "has several targets", "Keep one."),
+    countOf(isImmediate, targetTime, targetLSN, targetName, targetXID) > 1 &&
+      refusal(at, "has several targets", "Keep one."),
     targetTime && !TIMESTAMP.test(targetTime) && malformed("targetTime", 'a time such as "2027-01-31T14:05:00Z"'),
     targetLSN && !/^[\da-f]+\/[\da-f]+$/i.test(targetLSN) && malformed("targetLSN", 'a position such as "0/3000060"'),
     targetXID && !(/^\d+$/.test(targetXID) && Number(targetXID) < 2 ** 32) && malformed("targetXID", "a 32-bit number"),
     targetName &&
       (new TextEncoder().encode(targetName).length > 63 || /[^ -~\u0080-\uffff]/.test(targetName)) &&
       malformed("targetName", "up to 63 bytes, without control characters"),
-    targetTLI && !/^(latest|\+?0*[1-9]\d*)$/.test(targetTLI) && malformed("targetTLI", '"latest" or a timeline\'s number'),
-    (targetName || targetXID || isImmediate) && !volumeSnapshots && !backupID &&
+    targetTLI &&
+      !/^(latest|\+?0*[1-9]\d*)$/.test(targetTLI) &&
+      malformed("targetTLI", '"latest" or a timeline\'s number'),
+    (targetName || targetXID || isImmediate) &&
+      !volumeSnapshots &&
+      !backupID &&
       refusal(`${at}.backupID`, "is required for this kind of target", "Name the base backup to start from."),
     volumeSnapshots && backupID && refusal(`${at}.backupID`, "cannot be used with volumeSnapshots", "Remove it."),
   ];
 }
 
-function snapshotRefusals({ volumeSnapshots: snapshots, backup, source }: Recovery, { spec, operator }: Candidate): Refusals {
+function snapshotRefusals(
+  { volumeSnapshots: snapshots, backup, source }: Recovery,
+  { spec, operator }: Candidate,
+): Refusals {
   if (!snapshots) return [];
   const at = "spec.bootstrap.recovery.volumeSnapshots";
   const kinds = ["snapshot.storage.k8s.io/VolumeSnapshot", "/PersistentVolumeClaim"];
@@ -102,33 +118,57 @@ function snapshotRefusals({ volumeSnapshots: snapshots, backup, source }: Recove
       (key) =>
         snapshots[key] &&
         !kinds.includes(`${snapshots[key].apiGroup ?? ""}/${snapshots[key].kind}`) &&
-        refusal(`${at}.${key}`, "is of a kind that cannot be restored", "Name a VolumeSnapshot of snapshot.storage.k8s.io, or a PersistentVolumeClaim."),
+        refusal(
+          `${at}.${key}`,
+          "is of a kind that cannot be restored",
+          "Name a VolumeSnapshot of snapshot.storage.k8s.io, or a PersistentVolumeClaim.",
+        ),
     ),
-    snapshots.walStorage && !spec.walStorage && refusal(`${at}.walStorage`, "has no volume to go to", "Add spec.walStorage."),
-    operator.version !== "1.30" && spec.walStorage && !snapshots.walStorage && !source &&
-      refusal("spec.bootstrap.recovery.source", "is required where the WAL volume has no snapshot", "Name the archive's external cluster."),
+    snapshots.walStorage &&
+      !spec.walStorage &&
+      refusal(`${at}.walStorage`, "has no volume to go to", "Add spec.walStorage."),
+    operator.version !== "1.30" &&
+      spec.walStorage &&
+      !snapshots.walStorage &&
+      !source &&
+      refusal(
+        "spec.bootstrap.recovery.source",
+        "is required where the WAL volume has no snapshot",
+        "Name the archive's external cluster.",
+      ),
   ];
 }
 
 function sourceRefusals(source: Source, index: number): Refusals {
   const at = `spec.externalClusters.${index}`;
-  const names = [source.name, ...[source.sslCert, source.sslKey, source.sslRootCert].flatMap((one) => [one?.name, one?.key])];
+  const names = [
+    source.name,
+    ...[source.sslCert, source.sslKey, source.sslRootCert].flatMap((one) => [one?.name, one?.key]),
+  ];
   return [
     !(source.connectionParameters || source.barmanObjectStore || source.plugin) &&
       refusal(at, "does not say where its data is", "Add connectionParameters, plugin or barmanObjectStore."),
-    names.some((name) => name && /^\.\.?$|[/\\]/.test(name)) && refusal(at, "has a name or key that is a path", "Use plain names."),
+    names.some((name) => name && /^\.\.?$|[/\\]/.test(name)) &&
+      refusal(at, "has a name or key that is a path", "Use plain names."),
   ];
 }
 
 function replicaRefusals({ cluster, spec }: Candidate): Refusals {
-  const replica = spec.replica as (typeof spec.replica & { promotionToken?: string; minApplyDelay?: string }) | undefined;
+  const replica = spec.replica as
+    | (typeof spec.replica & { promotionToken?: string; minApplyDelay?: string })
+    | undefined;
   if (!replica) return [];
   const follows = isReplicaCluster(cluster);
   const isCopied = spec.bootstrap?.recovery || spec.bootstrap?.pg_basebackup || cluster.metadata?.resourceVersion;
   return [
-    replica.primary && typeof replica.enabled === "boolean" && refusal("spec.replica.enabled", "cannot be used with primary", "Remove it."),
-    follows && !isCopied && refusal("spec.bootstrap", "must copy the source of a replica cluster", "Use recovery or pg_basebackup."),
-    replica.promotionToken && (follows || replica.minApplyDelay) &&
+    replica.primary &&
+      typeof replica.enabled === "boolean" &&
+      refusal("spec.replica.enabled", "cannot be used with primary", "Remove it."),
+    follows &&
+      !isCopied &&
+      refusal("spec.bootstrap", "must copy the source of a replica cluster", "Use recovery or pg_basebackup."),
+    replica.promotionToken &&
+      (follows || replica.minApplyDelay) &&
       refusal("spec.replica.promotionToken", "is only for a primary cluster without minApplyDelay", "Remove it."),
   ];
 }
@@ -150,11 +190,15 @@ export function bootstrapRefusals(candidate: Candidate): Refusals {
     ...(recovery ? [...targetRefusals(recovery), ...snapshotRefusals(recovery, candidate)] : []),
     ...Object.entries(references).map(
       ([field, name]) =>
-        name && !sources.some((source) => source.name === name) &&
+        name &&
+        !sources.some((source) => source.name === name) &&
         refusal(field, "names no entry of spec.externalClusters", "Add that entry, or correct the name."),
     ),
     ...sources.flatMap(sourceRefusals),
-    ...repeats(sources.map(({ name }) => name), (index) => `spec.externalClusters.${index}.name`),
+    ...repeats(
+      sources.map(({ name }) => name),
+      (index) => `spec.externalClusters.${index}.name`,
+    ),
     ...replicaRefusals(candidate),
   ];
 }

@@ -1,9 +1,9 @@
 // Whether a new Cluster gets past the API server's schema and the operator's webhook.
 import { entryOf } from "../../collections";
+import type { KubeObject } from "../../kubernetes/objects";
+import { objectsOf, perWorld, type World } from "../../world";
 import type { Cluster } from "../api";
 import { type OperatorTraits, operatorsFor } from "../versions";
-import { objectsOf, perWorld, type World } from "../../world";
-import type { KubeObject } from "../../kubernetes/objects";
 import { accessRefusals } from "./access";
 import { baseBackupRefusals } from "./base-backup";
 import { bootstrapRefusals } from "./bootstrap";
@@ -43,7 +43,8 @@ export function refusalsOf(cluster: Cluster, operator: OperatorTraits): Refusal[
   const faults = faultsOf(cluster, operator);
   const { spec } = cluster;
   if (!spec || !isReadable(cluster, operator)) return faults;
-  const isKnown = ({ field }: Refusal): boolean => faults.some((fault) => fault.field.every((step, index) => step === field[index]));
+  const isKnown = ({ field }: Refusal): boolean =>
+    faults.some((fault) => fault.field.every((step, index) => step === field[index]));
   const refusals: Refusal[] = [...faults];
   for (const check of WEBHOOK) {
     for (const found of check({ cluster, spec, operator })) if (found && !isKnown(found)) refusals.push(found);

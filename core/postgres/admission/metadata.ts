@@ -15,7 +15,10 @@ function parsedJson(text: string): unknown {
 
 function isJsonPatch(value: unknown): boolean {
   const operations = ["add", "remove", "replace", "move", "copy", "test"];
-  return Array.isArray(value) && value.every((step) => isMap(step) && operations.includes(String(step.op)) && typeof step.path === "string");
+  return (
+    Array.isArray(value) &&
+    value.every((step) => isMap(step) && operations.includes(String(step.op)) && typeof step.path === "string")
+  );
 }
 
 /** The annotations that the operator reads, each with a test of its value and what that must be. */
@@ -34,12 +37,22 @@ export function metadataRefusals({ cluster }: Candidate): Refusals {
   const fullName = name || (generateName ? `${generateName}xxxxx` : "");
   return [
     (!isDnsLabel(fullName) || /^\d/.test(fullName) || fullName.length > LONGEST_NAME) &&
-      refusal("metadata.name", "is not a legal name for a Cluster", `Use up to ${LONGEST_NAME} lower-case letters, digits or "-", starting with a letter.`),
-    namespace && !isDnsLabel(namespace) && refusal("metadata.namespace", "is not a legal name", 'Use up to 63 lower-case letters, digits or "-".'),
+      refusal(
+        "metadata.name",
+        "is not a legal name for a Cluster",
+        `Use up to ${LONGEST_NAME} lower-case letters, digits or "-", starting with a letter.`,
+      ),
+    namespace &&
+      !isDnsLabel(namespace) &&
+      refusal("metadata.namespace", "is not a legal name", 'Use up to 63 lower-case letters, digits or "-".'),
     ...Object.entries(labels ?? {}).map(
       ([key, value]) =>
         !(isLabelKey(key) && isLabelValue(value ?? "")) &&
-        refusal(["metadata", "labels", key], "is not a legal label", 'Use up to 63 letters, digits, "-", "_" or "." in its name and its value.'),
+        refusal(
+          ["metadata", "labels", key],
+          "is not a legal label",
+          'Use up to 63 letters, digits, "-", "_" or "." in its name and its value.',
+        ),
     ),
     ...Object.entries(annotations ?? {}).map(([key, value]) => {
       const field = ["metadata", "annotations", key];

@@ -24,7 +24,11 @@ const RESERVED_VARIABLE = /^(PG|CNPG_|(POD_NAME|NAMESPACE|CLUSTER_NAME)$)/i;
 const UNKNOWN_PLACEHOLDER = /(?<!\$)(\$\$)*\$\{(?!image_root\})[^}]+\}/;
 
 function choiceRefusal(at: string, value: string | undefined, allowed: readonly string[]): Refusals[number] {
-  return value && !allowed.includes(value) && refusal(at, "has a value that is not allowed", `Use one of: ${allowed.join(", ")}.`);
+  return (
+    value &&
+    !allowed.includes(value) &&
+    refusal(at, "has a value that is not allowed", `Use one of: ${allowed.join(", ")}.`)
+  );
 }
 
 function tolerationRefusals({ key, operator, value, effect, tolerationSeconds }: Toleration, index: number): Refusals {
@@ -32,10 +36,17 @@ function tolerationRefusals({ key, operator, value, effect, tolerationSeconds }:
   const takesAnyValue = operator === "Exists";
   return [
     key && !isLabelKey(key) && refusal(`${at}.key`, "is not a legal taint key", "Write it as a label's key."),
-    !key && !takesAnyValue && refusal(`${at}.key`, "is required", "Add it, or use operator: Exists to tolerate every taint."),
+    !key &&
+      !takesAnyValue &&
+      refusal(`${at}.key`, "is required", "Add it, or use operator: Exists to tolerate every taint."),
     value && takesAnyValue && refusal(`${at}.value`, "cannot be used with operator: Exists", "Remove one of the two."),
-    value && !takesAnyValue && !isLabelValue(value) && refusal(`${at}.value`, "is not a legal taint value", "Write it as a label's value."),
-    typeof tolerationSeconds === "number" && effect !== "NoExecute" && refusal(`${at}.tolerationSeconds`, "needs effect: NoExecute", "Set that effect."),
+    value &&
+      !takesAnyValue &&
+      !isLabelValue(value) &&
+      refusal(`${at}.value`, "is not a legal taint value", "Write it as a label's value."),
+    typeof tolerationSeconds === "number" &&
+      effect !== "NoExecute" &&
+      refusal(`${at}.tolerationSeconds`, "needs effect: NoExecute", "Set that effect."),
     choiceRefusal(`${at}.operator`, operator, ["Equal", "Exists"]),
     choiceRefusal(`${at}.effect`, effect, ["NoSchedule", "PreferNoSchedule", "NoExecute"]),
   ];
@@ -43,18 +54,29 @@ function tolerationRefusals({ key, operator, value, effect, tolerationSeconds }:
 
 function resourceRefusals({ resources }: Spec): Refusals {
   const names = Object.keys({ ...resources?.requests, ...resources?.limits });
-  const amounts = (name: string): (number | undefined)[] => [resources?.requests?.[name], resources?.limits?.[name]].map(parseQuantity);
+  const amounts = (name: string): (number | undefined)[] =>
+    [resources?.requests?.[name], resources?.limits?.[name]].map(parseQuantity);
   const hugePages = names.filter((name) => name.startsWith("hugepages-"));
   return [
     ...["cpu", "memory", "ephemeral-storage"].map((name) => {
       const [request, limit] = amounts(name);
-      return request && limit && request > limit && refusal(`spec.resources.requests.${name}`, "is more than its limit", "Make the two equal.");
+      return (
+        request &&
+        limit &&
+        request > limit &&
+        refusal(`spec.resources.requests.${name}`, "is more than its limit", "Make the two equal.")
+      );
     }),
     ...hugePages.map((name) => {
       const [request, limit] = amounts(name);
-      return (request ?? limit) !== (limit ?? request) && refusal(["spec", "resources", "requests", name], "differs from its limit", "Make the two equal.");
+      return (
+        (request ?? limit) !== (limit ?? request) &&
+        refusal(["spec", "resources", "requests", name], "differs from its limit", "Make the two equal.")
+      );
     }),
-    hugePages.length > 0 && !["cpu", "memory"].flatMap(amounts).some(Boolean) && refusal("spec.resources", "has huge pages alone", "Add cpu or memory."),
+    hugePages.length > 0 &&
+      !["cpu", "memory"].flatMap(amounts).some(Boolean) &&
+      refusal("spec.resources", "has huge pages alone", "Add cpu or memory."),
   ];
 }
 
@@ -68,14 +90,23 @@ function leavesItsFolder(path: string): boolean {
 
 function extensionRefusals(extension: Extension, at: string, spec: Spec): Refusals {
   return [
-    !spec.imageCatalogRef && !extension.image?.reference && refusal(`${at}.image.reference`, "is required without an image catalog", "Add it."),
+    !spec.imageCatalogRef &&
+      !extension.image?.reference &&
+      refusal(`${at}.image.reference`, "is required without an image catalog", "Add it."),
     ...PATH_LISTS.flatMap((key) => [
-      extension[key]?.some((path) => !path || leavesItsFolder(path)) && refusal(`${at}.${key}`, "has a path that is empty or leaves the extension's folder", "Use paths inside it."),
+      extension[key]?.some((path) => !path || leavesItsFolder(path)) &&
+        refusal(`${at}.${key}`, "has a path that is empty or leaves the extension's folder", "Use paths inside it."),
       ...repeats(extension[key] ?? [], (index) => `${at}.${key}.${index}`),
     ]),
     ...(extension.env ?? []).flatMap(({ name = "", value = "" }, index) => [
-      (RESERVED_VARIABLE.test(name) || ["PATH", "LD_LIBRARY_PATH"].includes(name)) && refusal(`${at}.env.${index}.name`, "is set by the operator", "Remove it. Paths go in bin_path and ld_library_path."),
-      UNKNOWN_PLACEHOLDER.test(value) && refusal(`${at}.env.${index}.value`, "has an unknown placeholder", "The only one is image_root."),
+      (RESERVED_VARIABLE.test(name) || ["PATH", "LD_LIBRARY_PATH"].includes(name)) &&
+        refusal(
+          `${at}.env.${index}.name`,
+          "is set by the operator",
+          "Remove it. Paths go in bin_path and ld_library_path.",
+        ),
+      UNKNOWN_PLACEHOLDER.test(value) &&
+        refusal(`${at}.env.${index}.value`, "has an unknown placeholder", "The only one is image_root."),
     ]),
   ];
 }
@@ -88,9 +119,19 @@ export function podRefusals(candidate: Candidate): Refusals {
     choiceRefusal("spec.affinity.podAntiAffinityType", spec.affinity?.podAntiAffinityType, ["preferred", "required"]),
     ...(spec.affinity?.tolerations ?? []).flatMap(tolerationRefusals),
     ...resourceRefusals(spec),
-    ...(spec.env ?? []).map(({ name }, index) => RESERVED_VARIABLE.test(name ?? "") && refusal(`spec.env.${index}.name`, "is set by the operator", "Remove it.")),
-    spec.serviceAccountName && spec.serviceAccountTemplate && refusal("spec.serviceAccountName", "cannot be used with serviceAccountTemplate", "Keep one of the two."),
-    ...extensions.flatMap((extension, index) => extensionRefusals(extension, `spec.postgresql.extensions.${index}`, spec)),
-    ...repeats(extensions.map(({ name }) => name?.replaceAll("_", "-")), (index) => `spec.postgresql.extensions.${index}.name`),
+    ...(spec.env ?? []).map(
+      ({ name }, index) =>
+        RESERVED_VARIABLE.test(name ?? "") && refusal(`spec.env.${index}.name`, "is set by the operator", "Remove it."),
+    ),
+    spec.serviceAccountName &&
+      spec.serviceAccountTemplate &&
+      refusal("spec.serviceAccountName", "cannot be used with serviceAccountTemplate", "Keep one of the two."),
+    ...extensions.flatMap((extension, index) =>
+      extensionRefusals(extension, `spec.postgresql.extensions.${index}`, spec),
+    ),
+    ...repeats(
+      extensions.map(({ name }) => name?.replaceAll("_", "-")),
+      (index) => `spec.postgresql.extensions.${index}.name`,
+    ),
   ];
 }

@@ -48,16 +48,30 @@ function imageRefusals(spec: Spec): Refusals {
   const isCatalog = catalog?.apiGroup === "postgresql.cnpg.io" && /^(Cluster)?ImageCatalog$/.test(catalog.kind ?? "");
   return [
     imageName && catalog && refusal("spec.imageCatalogRef", "cannot be used with imageName", "Keep one of the two."),
-    catalog && !isCatalog && refusal("spec.imageCatalogRef", "is not an image catalog", "Name an ImageCatalog or a ClusterImageCatalog, with apiGroup: postgresql.cnpg.io."),
-    imageName && major === undefined && refusal("spec.imageName", "has no version in its tag", "Start the tag with PostgreSQL's version, such as :18.7."),
-    major !== undefined && major < OLDEST_MAJOR &&
-      refusal(catalog ? "spec.imageCatalogRef.major" : "spec.imageName", "is too old a PostgreSQL", `Use ${OLDEST_MAJOR} or later.`),
+    catalog &&
+      !isCatalog &&
+      refusal(
+        "spec.imageCatalogRef",
+        "is not an image catalog",
+        "Name an ImageCatalog or a ClusterImageCatalog, with apiGroup: postgresql.cnpg.io.",
+      ),
+    imageName &&
+      major === undefined &&
+      refusal("spec.imageName", "has no version in its tag", "Start the tag with PostgreSQL's version, such as :18.7."),
+    major !== undefined &&
+      major < OLDEST_MAJOR &&
+      refusal(
+        catalog ? "spec.imageCatalogRef.major" : "spec.imageName",
+        "is too old a PostgreSQL",
+        `Use ${OLDEST_MAJOR} or later.`,
+      ),
   ];
 }
 
 function nameRefusals(parameters: Labels): Refusals {
   return Object.entries(parameters).map(([name, value]) => {
-    if (!PARAMETER_NAME.test(name)) return parameter(name, "is not a parameter's name", "Use letters, digits, _ and at most one dot.");
+    if (!PARAMETER_NAME.test(name))
+      return parameter(name, "is not a parameter's name", "Use letters, digits, _ and at most one dot.");
     // A Cluster that was read back from the API has the operator's own values. The archive mode is overwritten.
     const isOperators = name === "archive_mode" || value === DEFAULT_PARAMETERS[name];
     return FIXED.test(name) && !isOperators && parameter(name, "is set by the operator", "Remove it.");
@@ -67,13 +81,21 @@ function nameRefusals(parameters: Labels): Refusals {
 function walRefusals(candidate: Candidate, parameters: Labels): Refusals {
   const { wal_level: level, wal_log_hints: hints, max_wal_senders: senders } = parameters;
   const isReplicated = instanceCount(candidate.cluster) > 1;
-  const mayBeMinimal = !isReplicated && archiveModeOf(candidate) === "off" && !isReplicaCluster(candidate.cluster) && senders === "0";
+  const mayBeMinimal =
+    !isReplicated && archiveModeOf(candidate) === "off" && !isReplicaCluster(candidate.cluster) && senders === "0";
   return [
-    typeof level === "string" && !["logical", "replica"].includes(level) && !(level === "minimal" && mayBeMinimal) &&
+    typeof level === "string" &&
+      !["logical", "replica"].includes(level) &&
+      !(level === "minimal" && mayBeMinimal) &&
       parameter("wal_level", "must allow archiving and replication", "Use logical or replica."),
-    isReplicated && parseSwitch(hints) === false && parameter("wal_log_hints", "must be on where there are replicas", "Remove it."),
+    isReplicated &&
+      parseSwitch(hints) === false &&
+      parameter("wal_log_hints", "must be on where there are replicas", "Remove it."),
     ...["hot_standby_feedback", "sync_replication_slots", "wal_log_hints"].map(
-      (name) => typeof parameters[name] === "string" && parseSwitch(parameters[name]) === undefined && parameter(name, "is not a switch", 'Write "on" or "off".'),
+      (name) =>
+        typeof parameters[name] === "string" &&
+        parseSwitch(parameters[name]) === undefined &&
+        parameter(name, "is not a switch", 'Write "on" or "off".'),
     ),
   ];
 }
@@ -88,11 +110,26 @@ function sizeRefusals({ spec }: Candidate, parameters: Labels): Refusals {
     .map(([, amount]) => parseQuantity(amount) ?? 0);
   return [
     ...["shared_buffers", ...Object.keys(WAL_SIZES)].map(
-      (name) => parameters[name] && parseSize(parameters[name]) === undefined && parameter(name, "is not a size", 'Write it as PostgreSQL does, such as "256MB".'),
+      (name) =>
+        parameters[name] &&
+        parseSize(parameters[name]) === undefined &&
+        parameter(name, "is not a size", 'Write it as PostgreSQL does, such as "256MB".'),
     ),
-    min && max && min >= max && parameter("min_wal_size", "must be less than max_wal_size", "Lower it, or raise max_wal_size from its default of 1GB."),
-    ...Object.keys(WAL_SIZES).map((name) => bytes(name) >= walVolume && parameter(name, "must be less than spec.walStorage", "Lower it, or enlarge the volume.")),
-    memory && bytes("shared_buffers") > Math.max(memory, ...hugePages) &&
+    min &&
+      max &&
+      min >= max &&
+      parameter(
+        "min_wal_size",
+        "must be less than max_wal_size",
+        "Lower it, or raise max_wal_size from its default of 1GB.",
+      ),
+    ...Object.keys(WAL_SIZES).map(
+      (name) =>
+        bytes(name) >= walVolume &&
+        parameter(name, "must be less than spec.walStorage", "Lower it, or enlarge the volume."),
+    ),
+    memory &&
+      bytes("shared_buffers") > Math.max(memory, ...hugePages) &&
       parameter("shared_buffers", "is more than the memory request", "Use about a quarter of the memory."),
   ];
 }
@@ -104,16 +141,28 @@ function slotRefusals({ spec, operator }: Candidate, parameters: Labels): Refusa
   if (Object.keys(parameters).some((name) => name.startsWith("pg_failover_slots."))) {
     return [
       mustBeOn("hot_standby_feedback"),
-      slots?.enabled === false && refusal("spec.replicationSlots.highAvailability.enabled", "must be true for pg_failover_slots", "Remove it."),
+      slots?.enabled === false &&
+        refusal("spec.replicationSlots.highAvailability.enabled", "must be true for pg_failover_slots", "Remove it."),
     ];
   }
   if (!slots?.synchronizeLogicalDecoding) return [];
-  if ((majorOf(spec) ?? operator.defaultMajor) >= 17) return ["hot_standby_feedback", "sync_replication_slots"].map(mustBeOn);
-  return [refusal("spec.replicationSlots.highAvailability.synchronizeLogicalDecoding", "needs PostgreSQL 17", "Upgrade, or use the pg_failover_slots extension.")];
+  if ((majorOf(spec) ?? operator.defaultMajor) >= 17)
+    return ["hot_standby_feedback", "sync_replication_slots"].map(mustBeOn);
+  return [
+    refusal(
+      "spec.replicationSlots.highAvailability.synchronizeLogicalDecoding",
+      "needs PostgreSQL 17",
+      "Upgrade, or use the pg_failover_slots extension.",
+    ),
+  ];
 }
 
 export function postgresqlRefusals(candidate: Candidate): Refusals {
   const parameters = parametersOf(candidate.spec);
   const checks = [walRefusals, sizeRefusals, slotRefusals];
-  return [...imageRefusals(candidate.spec), ...nameRefusals(parameters), ...checks.flatMap((check) => check(candidate, parameters))];
+  return [
+    ...imageRefusals(candidate.spec),
+    ...nameRefusals(parameters),
+    ...checks.flatMap((check) => check(candidate, parameters)),
+  ];
 }

@@ -25,7 +25,8 @@ export interface Candidate {
 
 /** @param field Dotted, or as steps where a key may hold a dot. */
 export function refusal(field: string | Path, problem: string, fix: string): Refusal {
-  const steps = typeof field === "string" ? field.split(".").map((step) => (/^\d+$/.test(step) ? Number(step) : step)) : field;
+  const steps =
+    typeof field === "string" ? field.split(".").map((step) => (/^\d+$/.test(step) ? Number(step) : step)) : field;
   return { field: steps, problem, fix };
 }
 

@@ -23,11 +23,25 @@ function synchronousRefusals({ cluster, spec, operator }: Candidate): Refusals {
   const isNew = !cluster.status?.currentPrimary;
   return [
     number < 1 && refusal(`${at}.number`, "must be at least 1", "Raise it, or remove synchronous."),
-    number > standbys && refusal(`${at}.number`, `is more than the ${standbys} standbys that there are`, "Lower it, or add instances."),
-    (spec.minSyncReplicas || spec.maxSyncReplicas) && refusal(at, "cannot be used with minSyncReplicas or maxSyncReplicas", "Remove those two."),
-    sync.dataDurability === "preferred" && named.length > 0 && refusal(`${at}.dataDurability`, "cannot be preferred with named standbys", "Remove standbyNamesPre and standbyNamesPost."),
-    hasQuorum && number <= named.length && refusal(`${at}.number`, "must exceed the named standbys for a failover quorum", "Raise it."),
-    hasQuorum && isNew && operator.version !== "1.30" && named.includes("*") && refusal(at, 'cannot name the standby "*" with a failover quorum', "Remove it."),
+    number > standbys &&
+      refusal(`${at}.number`, `is more than the ${standbys} standbys that there are`, "Lower it, or add instances."),
+    (spec.minSyncReplicas || spec.maxSyncReplicas) &&
+      refusal(at, "cannot be used with minSyncReplicas or maxSyncReplicas", "Remove those two."),
+    sync.dataDurability === "preferred" &&
+      named.length > 0 &&
+      refusal(
+        `${at}.dataDurability`,
+        "cannot be preferred with named standbys",
+        "Remove standbyNamesPre and standbyNamesPost.",
+      ),
+    hasQuorum &&
+      number <= named.length &&
+      refusal(`${at}.number`, "must exceed the named standbys for a failover quorum", "Raise it."),
+    hasQuorum &&
+      isNew &&
+      operator.version !== "1.30" &&
+      named.includes("*") &&
+      refusal(at, 'cannot name the standby "*" with a failover quorum', "Remove it."),
   ];
 }
 
@@ -38,11 +52,19 @@ export function replicationRefusals(candidate: Candidate): Refusals {
   const lease = { ...DEFAULT_LEASE, ...spec.primaryLease };
   return [
     ...synchronousRefusals(candidate),
-    max > 0 && max >= instanceCount(cluster) && refusal("spec.maxSyncReplicas", "must be less than instances", "Lower it."),
+    max > 0 &&
+      max >= instanceCount(cluster) &&
+      refusal("spec.maxSyncReplicas", "must be less than instances", "Lower it."),
     min > max && refusal("spec.minSyncReplicas", "is more than maxSyncReplicas", "Lower it, or raise maxSyncReplicas."),
-    constraint?.enabled && !constraint.nodeLabelsAntiAffinity?.length &&
-      refusal("spec.postgresql.syncReplicaElectionConstraint", "has no labels to compare", "Set nodeLabelsAntiAffinity."),
-    spec.primaryUpdateStrategy === "supervised" && instanceCount(cluster) === 1 &&
+    constraint?.enabled &&
+      !constraint.nodeLabelsAntiAffinity?.length &&
+      refusal(
+        "spec.postgresql.syncReplicaElectionConstraint",
+        "has no labels to compare",
+        "Set nodeLabelsAntiAffinity.",
+      ),
+    spec.primaryUpdateStrategy === "supervised" &&
+      instanceCount(cluster) === 1 &&
       refusal("spec.primaryUpdateStrategy", "cannot be supervised with one instance", "Remove it, or add a replica."),
     lease.leaseDurationSeconds <= lease.renewDeadlineSeconds &&
       refusal("spec.primaryLease.leaseDurationSeconds", "must be more than renewDeadlineSeconds", "Raise it."),

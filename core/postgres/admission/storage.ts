@@ -13,7 +13,10 @@ type Store = ObjectStoreConfiguration & {
 interface Spec extends ClusterSpec {
   readonly ephemeralVolumeSource?: object;
   readonly ephemeralVolumesSizeLimit?: { readonly temporaryData?: unknown };
-  readonly backup?: { readonly barmanObjectStore?: Store; readonly volumeSnapshot?: { readonly tablespaceClassName?: Fields } };
+  readonly backup?: {
+    readonly barmanObjectStore?: Store;
+    readonly volumeSnapshot?: { readonly tablespaceClassName?: Fields };
+  };
 }
 
 /** In bytes. Undefined where it is missing or malformed. */
@@ -23,7 +26,9 @@ export function sizeOf(storage: Storage | undefined): number | undefined {
 
 function sizeRefusal(storage: Storage | undefined, at: string): Refusals[number] {
   const isSound = storage?.size ? sizeOf(storage) !== undefined : sizeOf(storage);
-  return !isSound && refusal(`${at}.size`, storage?.size ? "is not a size" : "is required", "Write a size such as 10Gi.");
+  return (
+    !isSound && refusal(`${at}.size`, storage?.size ? "is not a size" : "is required", "Write a size such as 10Gi.")
+  );
 }
 
 function tablespaceRefusals({ tablespaces, backup }: Spec): Refusals {
@@ -34,11 +39,19 @@ function tablespaceRefusals({ tablespaces, backup }: Spec): Refusals {
     ...names.map(
       (name, index) =>
         !/^(?!pg_)[A-Za-z_][\w$]{0,62}$/.test(name) &&
-        refusal(`spec.tablespaces.${index}.name`, "is not a tablespace's name", "Use up to 63 letters, digits, _ or $, not starting with a digit or pg_."),
+        refusal(
+          `spec.tablespaces.${index}.name`,
+          "is not a tablespace's name",
+          "Use up to 63 letters, digits, _ or $, not starting with a digit or pg_.",
+        ),
     ),
     ...repeats(volumeNames, (index) => `spec.tablespaces.${index}.name`),
     Object.keys(backup?.volumeSnapshot?.tablespaceClassName ?? {}).some((name) => !names.includes(name)) &&
-      refusal("spec.backup.volumeSnapshot.tablespaceClassName", "names a tablespace that is not declared", "Add it to spec.tablespaces."),
+      refusal(
+        "spec.backup.volumeSnapshot.tablespaceClassName",
+        "names a tablespace that is not declared",
+        "Add it to spec.tablespaces.",
+      ),
   ];
 }
 
@@ -53,20 +66,39 @@ function credentialRefusals(store: Store | undefined): Refusals {
   if (!store) return [];
   const at = "spec.backup.barmanObjectStore";
   const { s3Credentials: s3, azureCredentials: azure, googleCredentials: google } = store;
-  const oneWay = (key: string, ways: string): Refusals[number] => refusal(`${at}.${key}`, "must give exactly one way to sign in", `Use ${ways}.`);
+  const oneWay = (key: string, ways: string): Refusals[number] =>
+    refusal(`${at}.${key}`, "must give exactly one way to sign in", `Use ${ways}.`);
   return [
-    countOf(s3, azure, google) !== 1 && refusal(at, "must have one kind of credentials", "Give one of s3Credentials, azureCredentials and googleCredentials."),
-    s3 && countOf(s3.accessKeyId, s3.secretAccessKey) !== (s3.inheritFromIAMRole ? 0 : 2) &&
+    countOf(s3, azure, google) !== 1 &&
+      refusal(
+        at,
+        "must have one kind of credentials",
+        "Give one of s3Credentials, azureCredentials and googleCredentials.",
+      ),
+    s3 &&
+      countOf(s3.accessKeyId, s3.secretAccessKey) !== (s3.inheritFromIAMRole ? 0 : 2) &&
       oneWay("s3Credentials", "accessKeyId with secretAccessKey, or inheritFromIAMRole"),
-    azure && !isAzureSound(azure) && oneWay("azureCredentials", "connectionString alone, storageAccount with a key or a token, or Azure's own identity"),
-    google && countOf(google.gkeEnvironment, google.applicationCredentials) !== 1 && oneWay("googleCredentials", "applicationCredentials or gkeEnvironment"),
-    s3?.sseCustomerKey !== undefined && countOf(store.wal?.encryption, store.data?.encryption) > 0 &&
+    azure &&
+      !isAzureSound(azure) &&
+      oneWay(
+        "azureCredentials",
+        "connectionString alone, storageAccount with a key or a token, or Azure's own identity",
+      ),
+    google &&
+      countOf(google.gkeEnvironment, google.applicationCredentials) !== 1 &&
+      oneWay("googleCredentials", "applicationCredentials or gkeEnvironment"),
+    s3?.sseCustomerKey !== undefined &&
+      countOf(store.wal?.encryption, store.data?.encryption) > 0 &&
       refusal(`${at}.s3Credentials.sseCustomerKey`, "cannot be used with encryption", "Keep one of the two."),
   ];
 }
 
 function addressingRefusal(store: Store | undefined, at: string): Refusals[number] {
-  return store?.s3AddressingStyle && !store.s3Credentials && refusal(`${at}.barmanObjectStore.s3AddressingStyle`, "needs s3Credentials", "Remove it.");
+  return (
+    store?.s3AddressingStyle &&
+    !store.s3Credentials &&
+    refusal(`${at}.barmanObjectStore.s3AddressingStyle`, "needs s3Credentials", "Remove it.")
+  );
 }
 
 export function storageRefusals(candidate: Candidate): Refusals {
@@ -76,12 +108,24 @@ export function storageRefusals(candidate: Candidate): Refusals {
   return [
     sizeRefusal(spec.storage, "spec.storage"),
     spec.walStorage && sizeRefusal(spec.walStorage, "spec.walStorage"),
-    spec.ephemeralVolumeSource && spec.ephemeralVolumesSizeLimit?.temporaryData !== undefined &&
-      refusal("spec.ephemeralVolumeSource", "cannot be used with ephemeralVolumesSizeLimit.temporaryData", "Keep one of the two."),
+    spec.ephemeralVolumeSource &&
+      spec.ephemeralVolumesSizeLimit?.temporaryData !== undefined &&
+      refusal(
+        "spec.ephemeralVolumeSource",
+        "cannot be used with ephemeralVolumesSizeLimit.temporaryData",
+        "Keep one of the two.",
+      ),
     ...tablespaceRefusals(spec),
     ...credentialRefusals(builtIn),
     addressingRefusal(builtIn, "spec.backup"),
-    ...(spec.externalClusters ?? []).map((source, index) => addressingRefusal(source.barmanObjectStore, `spec.externalClusters.${index}`)),
-    archivers > 1 && refusal("spec.plugins", "gives the Cluster a second WAL archiver", "Keep one isWALArchiver plugin, and no backup.barmanObjectStore beside it."),
+    ...(spec.externalClusters ?? []).map((source, index) =>
+      addressingRefusal(source.barmanObjectStore, `spec.externalClusters.${index}`),
+    ),
+    archivers > 1 &&
+      refusal(
+        "spec.plugins",
+        "gives the Cluster a second WAL archiver",
+        "Keep one isWALArchiver plugin, and no backup.barmanObjectStore beside it.",
+      ),
   ];
 }
