@@ -14,6 +14,36 @@ interface Declaration {
 
 const COMMANDS: readonly Declaration[] = [
   {
+    usage: "plan",
+    summary: "Prove where the stack's instances can land and what each failure costs. Needs no cluster.",
+    options: [configOption(), formatOption()],
+    examples: ["boardwise plan", "boardwise plan --config Pulumi.prod.yaml --format markdown > runbook.md"],
+    load: async () => (await import("./commands/plan.js")).plan,
+  },
+  {
+    usage: "check <paths...>",
+    summary: "Judge manifests and Talos configs against the stack's boards. A path is a file, a folder or -.",
+    options: [
+      configOption(),
+      snapshotOption(),
+      formatOption(),
+      new Option("--outages", "show each Cluster's layouts and outages, as `plan` does"),
+    ],
+    examples: ["boardwise check manifests/ talos/", "helm template ./chart | boardwise check - --snapshot nodes.json"],
+    load: async () => (await import("./commands/check.js")).check,
+  },
+  {
+    usage: "render",
+    summary: "Print the Kubernetes objects that `pulumi up` would create, without the Secrets.",
+    options: [
+      configOption(),
+      formatOption(),
+      new Option("-o, --out <folder>", "also write the objects, the Talos patches and the charts' values there"),
+    ],
+    examples: ["boardwise render > postgres.yaml", "boardwise render --out deploy"],
+    load: async () => (await import("./commands/render.js")).render,
+  },
+  {
     usage: "audit",
     summary: "Check a running cluster's labels, workloads, headroom and drift. Changes nothing.",
     options: [configOption(), snapshotOption(), formatOption()],

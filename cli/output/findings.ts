@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/collections";
 import type { Finding, Severity } from "../../core/findings";
 import { counted } from "../../core/words";
 import { type Block, heading, paragraph, type Tone, toned } from "./report";
@@ -8,8 +9,14 @@ export function labelOf(finding: Finding): string {
   return finding.waived === undefined ? finding.severity : "waived";
 }
 
-export function placeOf({ source }: Finding): string | undefined {
+export function placeOf({ source }: Pick<Finding, "source">): string | undefined {
   return source && `${source.file}:${source.line}`;
+}
+
+/** Findings that differ only in their subject, so that a report says each thing once. */
+export function alikeFindings(findings: readonly Finding[]): [Finding, ...Finding[]][] {
+  const groups = groupBy(findings, (one) => `${one.severity}\0${one.rule}\0${one.problem}\0${one.waived ?? one.fix}`);
+  return [...groups.values()] as [Finding, ...Finding[]][];
 }
 
 /** A heading, the findings with the gravest first, and a line that counts them. */

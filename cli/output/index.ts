@@ -12,15 +12,22 @@ export function toJson(data: unknown): string {
   return `${JSON.stringify(data, undefined, 2).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escaped)}\n`;
 }
 
+function writeText(stream: NodeJS.WriteStream, blocks: readonly Block[]): void {
+  const width = (stream.isTTY && stream.columns) || Infinity;
+  stream.write(toText(blocks, { hasColour: stream.isTTY && stream.hasColors(), width }));
+}
+
 /** Writes a command's result to standard output: `data` for JSON, and the report for the other formats. */
 export function print(format: Format, data: unknown, report: () => readonly Block[]): void {
-  const { stdout } = process;
-  const screen = { hasColour: stdout.isTTY && stdout.hasColors(), width: (stdout.isTTY && stdout.columns) || Infinity };
-  if (format === "json") stdout.write(toJson(data));
-  else stdout.write(format === "markdown" ? toMarkdown(report()) : toText(report(), screen));
+  if (format === "text") writeText(process.stdout, report());
+  else process.stdout.write(format === "json" ? toJson(data) : toMarkdown(report()));
 }
 
 /** Progress and errors go to standard error, so that standard output stays one document. */
 export function say(message: string): void {
   process.stderr.write(`${printableLines(message).join("\n")}\n`);
+}
+
+export function sayReport(blocks: readonly Block[]): void {
+  writeText(process.stderr, blocks);
 }

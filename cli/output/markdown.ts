@@ -1,6 +1,6 @@
 // A report for a pull-request comment or a runbook.
 import type { Finding } from "../../core/findings";
-import { labelOf, placeOf } from "./findings";
+import { alikeFindings, labelOf, placeOf } from "./findings";
 import { type Block, type DrawnBoard, printable, printableLines, type Text, textOf } from "./report";
 
 /** Code in backticks, and words that a forge would turn into a link or a mention whatever is escaped in them. */
@@ -69,9 +69,10 @@ function mermaid(boards: readonly DrawnBoard[]): string {
   return fenced("mermaid", ["flowchart TB", ...subgraphs]);
 }
 
-function findingItem(finding: Finding): string {
-  const place = placeOf(finding);
-  const title = `**${labelOf(finding)}** \`${finding.rule}\` ${inline(finding.subject)}${place ? ` (${inline(place)})` : ""}`;
+function findingItem(alike: readonly [Finding, ...Finding[]]): string {
+  const [finding] = alike;
+  const subjects = alike.map((one) => inline(one.source ? `${one.subject} (${placeOf(one)})` : one.subject));
+  const title = `**${labelOf(finding)}** \`${finding.rule}\` ${subjects.join(", ")}`;
   const advice = finding.waived === undefined ? `*Fix:* ${inline(finding.fix)}` : `*Waived:* ${inline(finding.waived)}`;
   return `- ${title}\\\n  ${line(finding.problem)}\\\n  ${advice}`;
 }
@@ -93,7 +94,7 @@ function render(block: Block): string {
     case "boards":
       return mermaid(block.boards);
     case "findings":
-      return block.findings.map(findingItem).join("\n");
+      return alikeFindings(block.findings).map(findingItem).join("\n");
   }
 }
 

@@ -1,7 +1,7 @@
 // A report for the terminal.
 import { createColors } from "picocolors";
 import type { Finding } from "../../core/findings";
-import { labelOf, placeOf, SEVERITY_TONES } from "./findings";
+import { alikeFindings, labelOf, placeOf, SEVERITY_TONES } from "./findings";
 import { type Block, type DrawnBoard, printable, printableLines, type Text, type Tone, textOf } from "./report";
 
 export interface Screen {
@@ -56,7 +56,9 @@ class TextRenderer {
       case "boards":
         return this.boards(block.boards);
       case "findings":
-        return block.findings.flatMap((finding, index) => [...(index > 0 ? [""] : []), ...this.finding(finding)]);
+        return alikeFindings(block.findings)
+          .flatMap((alike) => ["", ...alike.map((finding) => this.title(finding)), ...this.explanation(alike[0])])
+          .slice(1);
     }
   }
 
@@ -100,16 +102,20 @@ class TextRenderer {
     );
   }
 
-  private finding(finding: Finding): string[] {
-    const title = [
+  private title(finding: Finding): string {
+    const parts = [
       this.paint(SEVERITY_TONES[finding.severity], labelOf(finding)),
       this.paint("strong", finding.rule),
       printable(finding.subject),
       this.paint("quiet", printable(placeOf(finding) ?? "")),
     ];
+    return parts.join("  ").trimEnd();
+  }
+
+  private explanation(finding: Finding): string[] {
     const advice =
       finding.waived === undefined ? this.hanging("  Fix: ", finding.fix) : this.hanging("  Waived: ", finding.waived);
-    return [title.join("  ").trimEnd(), ...this.hanging("  ", finding.problem), ...advice];
+    return [...this.hanging("  ", finding.problem), ...advice];
   }
 
   private boards(boards: readonly DrawnBoard[]): string[] {

@@ -11,9 +11,9 @@ export function isKubeObject(value: unknown): value is KubeObject {
   return isMap(value) && typeof value.apiVersion === "string" && typeof value.kind === "string";
 }
 
-function listItems({ value, locate }: Document): Document[] | undefined {
+function listItems({ value, file, locate }: Document): Document[] | undefined {
   if (Array.isArray(value) && value.length > 0 && value.every(isKubeObject)) {
-    return value.map((item, index) => ({ value: item, locate: (field) => locate([index, ...field]) }));
+    return value.map((item, index) => ({ value: item, file, locate: (field) => locate([index, ...field]) }));
   }
   if (!isMap(value) || typeof value.kind !== "string" || !value.kind.endsWith("List")) return undefined;
   if (!Array.isArray(value.items)) return value.items === null ? [] : undefined;
@@ -21,6 +21,7 @@ function listItems({ value, locate }: Document): Document[] | undefined {
   const implied = value.kind === "List" ? undefined : { apiVersion: value.apiVersion, kind: value.kind.slice(0, -4) };
   return value.items.map((item: unknown, index) => ({
     value: implied && isMap(item) && !item.kind ? { ...implied, ...item } : item,
+    file,
     locate: (field) => locate(["items", index, ...field]),
   }));
 }

@@ -8,6 +8,7 @@ import { type FieldPath, lineAt, lineFinder } from "./lines";
 
 export interface Document {
   readonly value: unknown;
+  readonly file: string;
   /** Where the document, or one of its fields, stands. The first call on a JSON file parses it again, slowly. */
   readonly locate: (field: FieldPath) => Source;
 }
@@ -60,7 +61,7 @@ export function parseYaml(input: Input, dialect: Dialect): Document[] {
     const values = constructFromEvents(events, { ...dialect, source: text, maxTotalMergeKeys: MAX_ALIASED_VALUES });
     if (text.includes("&")) refuseIfUnbounded(input, values);
     const lineOf = lineFinder(text, () => events);
-    return values.map((value, index) => ({ value, locate: (field) => ({ file, line: lineOf(index, field) }) }));
+    return values.map((value, index) => ({ value, file, locate: (field) => ({ file, line: lineOf(index, field) }) }));
   } catch (error) {
     throw error instanceof YAMLException ? yamlError(input, error) : error;
   }
@@ -83,7 +84,7 @@ function jsonDocument(input: Input, text: string, offset: number): Document {
     firstLine ??= lineAt(input.text, offset);
     return { file: input.file, line: firstLine + lineOf(0, field) - 1 };
   };
-  return { value, locate };
+  return { value, file: input.file, locate };
 }
 
 /** Output that was appended, or written by `jq -c`: each value starts a line, right after the one before. */

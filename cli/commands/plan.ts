@@ -1,0 +1,47 @@
+import { analyseClusters } from "../../core/analysis/clusters";
+import type { ClusterAnalysis } from "../../core/analysis/results";
+import { hasError } from "../../core/findings";
+import { judge } from "../../core/rules/judge";
+import { stackWorld } from "../../core/stack/world";
+import { readStackFile } from "../../io/stack-file";
+import type { ExitCode, SharedOptions } from "../options";
+import { type Block, bullets, findingsSection, heading, paragraph, print } from "../output";
+import { boardsPicture } from "../output/boards";
+import { clusterSections, notCheckedSection, notModelledIn } from "../output/clusters";
+
+function runbook(clusters: readonly ClusterAnalysis[]): Block[] {
+  const outages = clusters.flatMap((cluster) => cluster.outages);
+  const advice = [
+    outages.some(({ writes }) => writes === "fail-over") &&
+      "Writes fail over: wait, as the operator does it alone. Once all is back, `boardwise promote` moves primaries home.",
+    outages.some(({ writes }) => writes === "stop") &&
+      "Writes stop: bring the node, the board or its link back. Delete no pod or volume meanwhile.",
+    outages.some(({ copiesLeft }) => copiesLeft > 0) &&
+      "A node is gone for good: `boardwise rebuild CLUSTER INSTANCE` replaces its replica and volume.",
+    outages.some(({ copiesLeft }) => copiesLeft === 0) &&
+      "No copy is left: unless the volumes come back, restore a backup into a new Cluster with `restore`.",
+  ].filter((line) => line !== false);
+  return advice.length > 0 ? [heading("When it happens"), bullets(advice)] : [];
+}
+
+export async function plan(options: SharedOptions): Promise<ExitCode> {
+  const { stack } = await readStackFile(options.config);
+  const world = stackWorld(stack);
+  const findings = judge(world, stack, ["resource", "stack"]);
+  const clusters = analyseClusters(world);
+  const notChecked = [
+    "Labels and taints that the stack does not declare. `boardwise audit` reads them from the cluster.",
+    "Whether this is a safe change to what runs now. `pulumi preview` checks that where it reaches the cluster.",
+    ...notModelledIn(clusters),
+  ];
+  print(options.format, { clusters, findings, notChecked }, () => [
+    heading("Boards"),
+    ...boardsPicture(world.topology, clusters),
+    ...(clusters.length === 0 ? [paragraph("The stack has no Clusters, so it only labels the nodes.")] : []),
+    ...clusterSections(world, clusters),
+    ...runbook(clusters),
+    ...notCheckedSection(notChecked),
+    ...findingsSection(findings),
+  ]);
+  return hasError(findings) ? 1 : 0;
+}

@@ -1,0 +1,50 @@
+import { dump } from "js-yaml";
+import { hasError } from "../../core/findings";
+import type { KubeObject } from "../../core/kubernetes/objects";
+import { judge } from "../../core/rules/judge";
+import { type Blueprint, blueprintOf, publicObjects } from "../../core/stack/blueprint";
+import { stackWorld } from "../../core/stack/world";
+import { talosPatchFiles } from "../../core/talos/patches";
+import { writeGeneratedFiles } from "../../io/generated-files";
+import { readStackFile } from "../../io/stack-file";
+import type { ExitCode, SharedOptions } from "../options";
+import { bullets, code, findingsSection, paragraph, print, sayReport } from "../output";
+
+function toYaml(value: unknown): string {
+  return dump(value, { noRefs: true, skipInvalid: true, lineWidth: -1 });
+}
+
+function manifestsText(objects: readonly KubeObject[]): string {
+  return objects.map((object) => `---\n${toYaml(object)}`).join("");
+}
+
+function filesOf(blueprint: Blueprint): Record<string, Map<string, string>> {
+  const patches = talosPatchFiles(blueprint.stack).map(({ name, text }) => [name, text] as const);
+  const values = Object.values(blueprint.charts).map(({ name, namespace, chart, source, version, values }) => {
+    const from = JSON.stringify({ chart, source, version, namespace });
+    return [`${name}.values.yaml`, `# Values for the release ${name}: ${from}\n${toYaml(values)}`] as const;
+  });
+  return {
+    kubernetes: new Map([["objects.yaml", manifestsText(publicObjects(blueprint))]]),
+    talos: new Map(patches),
+    charts: new Map(values),
+  };
+}
+
+export async function render(options: SharedOptions & { readonly out?: string }): Promise<ExitCode> {
+  const { stack } = await readStackFile(options.config);
+  const blueprint = blueprintOf(stack);
+  const items = publicObjects(blueprint);
+  const list = { apiVersion: "v1", kind: "List", items };
+  const written = options.out === undefined ? [] : writeGeneratedFiles(options.out, filesOf(blueprint));
+
+  if (options.format === "text") process.stdout.write(manifestsText(items));
+  else print(options.format, list, () => [code(manifestsText(items))]);
+
+  if (written.length > 0) sayReport([paragraph("Wrote:"), bullets(written)]);
+  const findings = judge(stackWorld(stack, blueprint), stack, ["resource", "stack"]);
+  if (!hasError(findings)) return 0;
+  const errors = findings.filter(({ severity }) => severity === "error");
+  sayReport([paragraph("`pulumi up` would refuse this stack. Do not apply it."), ...findingsSection(errors)]);
+  return 1;
+}
