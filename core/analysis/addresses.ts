@@ -1,9 +1,9 @@
 // MetalLB's side of an address: the pool that it comes from, and the nodes that can answer for it.
-import { BlockList, isIPv6 } from "node:net";
 import type { DaemonSet } from "kubernetes-types/apps/v1";
 import type { Service } from "kubernetes-types/core/v1";
 import type { LabelSelector } from "kubernetes-types/meta/v1";
 import { entryOf, groupBy } from "../collections";
+import { rangesOverlap } from "../kubernetes/address-ranges";
 import { EXCLUDE_FROM_LOAD_BALANCERS_LABEL } from "../kubernetes/labels";
 import { type IPAddressPool, type L2Advertisement, POOL_ANNOTATION } from "../kubernetes/metallb";
 import { type Labels, nameOf, namespaceOf } from "../kubernetes/objects";
@@ -17,29 +17,9 @@ import { healthyNodes } from "./layouts/nodes";
 import { isDeclared, withDeclaredLabels } from "./layouts/undeclared";
 import { metallbAnnotation, pinnedAddresses } from "./load-balancers";
 
-const ranges = new WeakMap<IPAddressPool, BlockList>();
-
-function familyOf(address: string): "ipv4" | "ipv6" {
-  return isIPv6(address) ? "ipv6" : "ipv4";
-}
-
-function rangesOf(pool: IPAddressPool): BlockList {
-  const list = new BlockList();
-  for (const range of pool.spec?.addresses ?? []) {
-    const [start = "", end = ""] = range.split(/[/-]/).map((part) => part.trim());
-    try {
-      if (range.includes("/")) list.addSubnet(start, Number(end), familyOf(start));
-      else list.addRange(start, end, familyOf(start));
-    } catch {
-      // MetalLB refuses a malformed range, so it holds no address.
-    }
-  }
-  return list;
-}
-
 export function poolHolds(pool: IPAddressPool, address: string): boolean {
   if (pool.spec?.avoidBuggyIPs && /\.(0|255)$/.test(address)) return false;
-  return entryOf(ranges, pool, () => rangesOf(pool)).check(address, familyOf(address));
+  return pool.spec?.addresses?.some((range) => rangesOverlap(range, address)) ?? false;
 }
 
 /** As everywhere in MetalLB, selectors are alternatives, and none means all. */

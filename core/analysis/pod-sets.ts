@@ -1,6 +1,5 @@
 // Everything in a world that has pods scheduled, apart from Clusters.
 import type { DeploymentStrategy } from "kubernetes-types/apps/v1";
-import type { Pod } from "kubernetes-types/core/v1";
 import type { Kinds } from "../kubernetes/kinds";
 import { type KubeObject, subjectOf } from "../kubernetes/objects";
 import { type PodSet, podSetOf } from "../scheduler/workloads";
@@ -26,9 +25,9 @@ export function workloadOf(object: KubeObject, subject = subjectOf(object)): Wor
   return set && { ...set, subject, rollout: rolloutOf(object) };
 }
 
-/** What a controller has made is judged through its owner, and a pod that exists has had its turn. */
-function isDeclaration(object: KubeObject): boolean {
-  return !object.metadata?.ownerReferences?.length && !(object.kind === "Pod" && (object as Pod).status?.phase);
+/** What a controller has made is judged through its owner. A pod that exists, or a Job that is done, has had its turn. */
+function isDeclaration({ kind, metadata, status }: KubeObject & { status?: { phase?: string; completionTime?: string } }): boolean {
+  return !metadata?.ownerReferences?.length && !(kind === "Pod" ? status?.phase : status?.completionTime);
 }
 
 export const workloadsOf = perWorld((world): Workload[] => [

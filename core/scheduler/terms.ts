@@ -17,7 +17,7 @@ export function implicitNamespaceLabels(namespace: string): Labels {
   return { "kubernetes.io/metadata.name": namespace };
 }
 
-function withLabelKeys<T extends Selecting>(term: T, pod: Pod): T {
+export function withLabelKeys<T extends Selecting>(term: T, pod: Pod): T {
   const { labelSelector, matchLabelKeys, mismatchLabelKeys } = term;
   if (!labelSelector || !(matchLabelKeys || mismatchLabelKeys)) return term;
   const matchExpressions = [...(labelSelector.matchExpressions ?? [])];

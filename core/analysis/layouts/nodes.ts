@@ -12,7 +12,7 @@ import { boardOfNode } from "../live-nodes";
 export const NO_BOARD = "(no board)";
 
 const MOST_STAND_INS = 1000;
-const PASSING_TAINT =
+export const PASSING_TAINT =
   /^(node\.kubernetes\.io\/|node\.cloudprovider\.kubernetes\.io\/|karpenter\.sh\/disrupt|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$)/;
 
 export function boardOf(world: World, node: Node): string {

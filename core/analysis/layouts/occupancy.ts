@@ -25,14 +25,14 @@ export class Occupancy {
     const inUse = new Set<BoardSeats>();
     for (const seat of this.#onSeat.keys()) inUse.add(seat.board);
     const empty = this.#space.families.flatMap((family) => family.find((board) => !inUse.has(board)) ?? []);
-    const choices = [...this.#onSeat.keys()].filter((seat) => !only || seat.board === only);
-    for (const board of only ? [only] : [...empty, ...inUse]) {
+    const choices: Seat[] = [];
+    for (const board of only ? [only] : [...inUse, ...empty]) {
       for (const { seats } of board.kinds) {
         const free = seats.find((seat) => !this.#onSeat.has(seat));
         if (free) choices.push(free);
       }
     }
-    return choices;
+    return [...choices, ...this.#onSeat.keys()].filter((seat) => !only || seat.board === only);
   }
 
   /** @param amidCordons Whether any other nodes may be cordoned, in whichever way helps the pod onto this seat. */

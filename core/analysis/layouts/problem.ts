@@ -9,7 +9,7 @@ import { perWorld, type World } from "../../world";
 import { boardOf, nodesFor } from "./nodes";
 import { type Cast, resolveRules } from "./rules";
 import { type Space, spaceOf } from "./space";
-import { withDeclaredLabels } from "./undeclared";
+import { describeUndeclared, withDeclaredLabels } from "./undeclared";
 
 export interface Question extends Cast {
   readonly pods: number;
@@ -77,6 +77,5 @@ export function pose(world: World, question: Question): Posed {
       tellsNodesApart: asks === "layout",
     }),
   );
-  const labels = undeclared.map((label) => `the node label ${label}, which the stack does not declare`);
-  return { space, pod, undeclared, doubts: [...labels, ...leftOut, ...customSchedulerOf(spec)] };
+  return { space, pod, undeclared, doubts: [...undeclared.map(describeUndeclared), ...leftOut, ...customSchedulerOf(spec)] };
 }

@@ -41,6 +41,8 @@ export interface Layouts {
 export interface Proof extends Posed {
   readonly layouts: Layouts;
   readonly home?: string;
+  /** How far its volumes may let an instance move. */
+  readonly reaches: readonly Reach[];
 }
 
 export const CUT_SHORT = "The search for layouts reached its limit.";
@@ -151,6 +153,6 @@ export function proofOf(world: World, cluster: Cluster): Proof {
       volumeTopologies: topologies,
       home,
     });
-    return { ...posed, home, layouts: layoutsIn(world, posed.space, reaches) };
+    return { ...posed, home, reaches, layouts: layoutsIn(world, posed.space, reaches) };
   });
 }

@@ -92,7 +92,8 @@ export function searchInstalls(space: Space, afterJob?: Reach): Outcomes {
     const place = (among: readonly Seat[], volumeAt?: Seat): void => {
       const obstacles = obstaclesOn(among, (seat) => occupancy.obstacle(seat, "pod"));
       if (obstacles) walk.end({ seats, stuck: { index: seats.length, obstacles, volumeAt } });
-      for (const seat of among) if (!occupancy.obstacle(seat, "pod")) walk.visit([...seats, seat]);
+      // The last to be visited is the first to be expanded.
+      for (const seat of among.toReversed()) if (!occupancy.obstacle(seat, "pod")) walk.visit([...seats, seat]);
     };
     if (!afterJob) return place(choices);
     const obstacles = obstaclesOn(choices, (seat) => occupancy.obstacle(seat, "job"));

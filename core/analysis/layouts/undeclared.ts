@@ -37,6 +37,10 @@ export function isDeclared(world: World, { key, operator, values }: Requirement)
   return values?.every((value) => valuesOf(world, key).has(value)) ?? true;
 }
 
+export function describeUndeclared(label: string): string {
+  return `the node label ${label}, which the stack does not declare`;
+}
+
 export interface Declared {
   /** The pod without the rules that name such labels. */
   readonly pod: Pod;

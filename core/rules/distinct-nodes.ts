@@ -1,0 +1,25 @@
+import type { Rule } from "../findings";
+import { HOSTNAME_LABEL } from "../kubernetes/labels";
+import type { Cluster } from "../postgres/api";
+import { type Breach, checkLayouts } from "./layout-rule";
+
+function breachOf({ spec }: Cluster): Breach {
+  const { topologyKey = HOSTNAME_LABEL, enablePodAntiAffinity } = spec?.affinity ?? {};
+  const claim = "Two instances can share a node";
+  const required = "affinity.podAntiAffinityType to required";
+  if (enablePodAntiAffinity === false) return { claim, fix: `Remove affinity.enablePodAntiAffinity, and set ${required}.` };
+  if (topologyKey === HOSTNAME_LABEL) return { claim: `${claim}, as keeping them apart is only a preference`, fix: `Set ${required}.` };
+  return {
+    claim: `${claim}, as the topologyKey ${topologyKey} takes the place of the term on the hostname`,
+    fix: `Set affinity.topologyKey to ${HOSTNAME_LABEL} and ${required}. Spread over boards with topologySpreadConstraints.`,
+  };
+}
+
+export const distinctNodes: Rule = {
+  name: "distinct-nodes",
+  description: "No two instances of a Cluster can share a node.",
+  scope: "resource",
+  severity: "error",
+  check: (world) =>
+    checkLayouts(world, (cluster, { space }) => (space.pods > 1 ? ({ sharesNode }) => (sharesNode ? breachOf(cluster) : undefined) : undefined)),
+};

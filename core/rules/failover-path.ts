@@ -1,0 +1,62 @@
+import { failoverPathOf, type PathMember, rolesNeededBy } from "../analysis/failover-path";
+import { apiSurvives, everyNode, type Failure, failuresOf } from "../analysis/outages/failures";
+import { unique } from "../collections";
+import type { Problem, Rule } from "../findings";
+import { NOT_READY_TAINT, UNREACHABLE_TAINT } from "../kubernetes/labels";
+import { instanceCount } from "../postgres/pods";
+import { majorityBoard } from "../stack/nodes";
+import { listed } from "../words";
+import { objectsOf, type World } from "../world";
+import { unlessDoubted } from "./layout-rule";
+
+/** A wait this short is lost in the time that a failover takes anyway. */
+const HARMLESS_WAIT_SECONDS = 30;
+
+const LEAVE_AT_ONCE = `Tolerate ${UNREACHABLE_TAINT} and ${NOT_READY_TAINT} with tolerationSeconds: 0.`;
+
+function describeFailures(failures: readonly Failure[]): string {
+  const boards = failures.filter(({ event }) => event === "board-lost").map(({ target }) => target);
+  const nodes = failures.filter(({ event, board }) => event === "node-lost" && !boards.includes(board)).map(({ target }) => target);
+  return listed([...boards, ...nodes], "or");
+}
+
+function placementAdvice({ topology }: World, { role }: PathMember): string {
+  const board = majorityBoard(topology)?.name;
+  const where = board ? `on ${board}, which holds the etcd majority` : "on more than one board";
+  if (role === "backup plugin") return `Let it run on several nodes ${where}.`;
+  return `Run two replicas ${where}, with a required anti-affinity on ${board ? "the hostname" : topology.label}.`;
+}
+
+function problemsOf(world: World, member: PathMember): Problem[] {
+  const { role, workload, awayAfter } = member;
+  const survivable = failuresOf(world).filter(
+    (failure) => failure.event !== "board-cut-off" && apiSurvives(world, failure) && everyNode(world).left(failure) > 0,
+  );
+  const wait = survivable.reduce((longest, failure) => Math.max(longest, awayAfter(failure)), 0);
+  if (wait <= HARMLESS_WAIT_SECONDS) return [];
+  const lost = describeFailures(survivable.filter((failure) => awayAfter(failure) === wait));
+  const fate = wait === Infinity ? "may not start anywhere else" : `can wait ${wait} s on a dead node before it moves`;
+  const advice = placementAdvice(world, member);
+  const problem: Problem = {
+    subject: workload.subject,
+    field: workload.field,
+    problem: `If ${lost} is lost, the API survives but the ${role} ${fate}. No Cluster${role === "operator" ? "" : " that uses it"} fails over without it.`,
+    fix: role === "backup plugin" && wait < Infinity ? LEAVE_AT_ONCE : `${advice} ${LEAVE_AT_ONCE}`,
+  };
+  return [unlessDoubted(problem, member.doubts)];
+}
+
+export const failoverPath: Rule = {
+  name: "failover-path",
+  description: "The operator and its plugins survive every failure that the Kubernetes API survives.",
+  scope: "stack",
+  severity: "warning",
+  check: (world) => {
+    const clusters = objectsOf(world, "Cluster");
+    const needed = unique(clusters.filter((cluster) => instanceCount(cluster) > 1).flatMap(rolesNeededBy));
+    // An operator with no Cluster in sight serves those of other stacks.
+    return failoverPathOf(world)
+      .filter(({ role }) => clusters.length === 0 || needed.includes(role))
+      .flatMap((member) => problemsOf(world, member));
+  },
+};

@@ -1,0 +1,33 @@
+import type { Found } from "../analysis/layouts/proof";
+import { markerOf } from "../config/topology";
+import type { Rule } from "../findings";
+import { HOME_ANNOTATION } from "../postgres/api";
+import { counted } from "../words";
+import type { World } from "../world";
+import { type Breach, checkLayouts } from "./layout-rule";
+
+function breachIn({ topology }: World, home: string, { boards }: Found): Breach | undefined {
+  const counts = Array.from(boards, ([{ name }, pods]) => ({ name, pods }));
+  const atHome = counts.find(({ name }) => name === home)?.pods ?? 0;
+  const fuller = counts.find(({ pods }) => pods > atHome);
+  if (!fuller) return undefined;
+  const cap = `Allow one instance on ${fuller.name} with a required anti-affinity term on its marker, ${markerOf(topology.label, fuller.name)}`;
+  const remedy = fuller.pods > 1 ? cap : `Require a node affinity for ${home} and no more other boards than it has replicas`;
+  return {
+    claim: `${fuller.name} can hold ${counted(fuller.pods, "instance")} while home, ${home}, holds ${atHome || "none"}`,
+    fix: `${remedy}. If its home is another board, name that in the annotation ${HOME_ANNOTATION}.`,
+  };
+}
+
+export const homeMajority: Rule = {
+  name: "home-majority",
+  description: "A Cluster's home board holds at least as many instances as any other.",
+  scope: "resource",
+  severity: "error",
+  check: (world) =>
+    checkLayouts(world, (cluster, { home, space }) => {
+      // A single instance has no majority to keep, unless it was given a home.
+      const applies = space.pods > 1 || cluster.metadata?.annotations?.[HOME_ANNOTATION] !== undefined;
+      return home !== undefined && applies ? (layout) => breachIn(world, home, layout) : undefined;
+    }),
+};

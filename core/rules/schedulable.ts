@@ -1,0 +1,130 @@
+import { fitOf } from "../analysis/layouts/fit";
+import { describeOutcome } from "../analysis/layouts/listing";
+import type { Posed } from "../analysis/layouts/problem";
+import { type Proof, proofOf } from "../analysis/layouts/proof";
+import type { Stuck } from "../analysis/layouts/search";
+import { diagnoseNoNode, diagnoseStuck } from "../analysis/pending";
+import { poseWorkload, type Workload, workloadsOf } from "../analysis/pod-sets";
+import { sum } from "../collections";
+import type { Problem, Rule } from "../findings";
+import { HOSTNAME_LABEL } from "../kubernetes/labels";
+import { nameOf, subjectOf } from "../kubernetes/objects";
+import { type Cluster, HOME_ANNOTATION } from "../postgres/api";
+import { requiredTerms } from "../scheduler/terms";
+import { REVISION_LABEL } from "../scheduler/workloads";
+import { counted, listed } from "../words";
+import { objectsOf, type World } from "../world";
+import { AFFINITY_FIELD, describeCase, notSearched, unlessDoubted } from "./layout-rule";
+
+type Place = Pick<Problem, "subject" | "field">;
+
+const MOST_PODS_IN_EXAMPLE = 12;
+
+function noNode(world: World, place: Place, posed: Posed): Problem {
+  const { cause, fix } = diagnoseNoNode(world, posed);
+  const mayScaleUp = world.nodesFrom === "cluster" && world.topology.boards.some((board) => !board.nodes);
+  const doubts = mayScaleUp ? [...posed.doubts, "kinds of node that an autoscaler could add"] : posed.doubts;
+  return unlessDoubted({ ...place, problem: `No node can take its pods, so they stay Pending. ${cause}`, fix }, doubts);
+}
+
+/** Rules that were left out can only take nodes away, which cannot help pods that lack places to keep apart. */
+function doubtsAbout({ doubts }: Posed, { obstacles }: Stuck, neverFits: boolean): readonly string[] {
+  const lacksPlaces = obstacles.every((obstacle) => obstacle === "room" || obstacle.kind === "apart");
+  return neverFits && lacksPlaces ? [] : doubts;
+}
+
+function undeclaredLabels(place: Place, { undeclared }: Posed): Problem[] {
+  if (undeclared.length === 0) return [];
+  return [
+    {
+      ...place,
+      problem: `Not checked: its placement needs the node ${undeclared.length > 1 ? "labels" : "label"} ${listed(undeclared)}, which the stack does not declare. If no node has it, its pods stay Pending.`,
+      fix: "Check the spelling, and declare the label in a node group. `boardwise why` asks the real nodes.",
+      atMost: "warning",
+    },
+  ];
+}
+
+/** Boardwise's own Clusters put one instance on each other board, and all the rest at home. */
+function crowdedHome(cluster: Cluster, { space, home }: Proof): Pick<Problem, "problem" | "fix"> | undefined {
+  if (cluster.metadata?.annotations?.[HOME_ANNOTATION] === undefined) return undefined;
+  const boards = space.families.flat();
+  const others = boards.filter(({ name }) => name !== home);
+  const takesOne = space.domains.filter(({ rule }) => rule.kind === "apart" && rule.key !== HOSTNAME_LABEL).map(({ board }) => board);
+  const qualify = sum(boards.find(({ name }) => name === home)?.kinds.map(({ nodes }) => nodes.length) ?? []);
+  const needed = space.pods - others.length;
+  if (qualify >= needed || !others.every(({ name }) => takesOne.includes(name))) return undefined;
+  return {
+    problem: `Home, ${home}, must hold ${needed} of the ${counted(space.pods, "instance")} on separate nodes, but ${qualify || "none"} of its nodes ${qualify === 1 ? "qualifies" : "qualify"}, so the rest stay Pending.`,
+    fix: "Run fewer instances, choose another `home`, or open more of its nodes: with `topology.scheduleOnControlPlane`, a toleration or `placement.group`.",
+  };
+}
+
+function clusterProblems(world: World, cluster: Cluster): Problem[] {
+  const proof = proofOf(world, cluster);
+  const { space, installs, afterDrains, exhaustive } = proof.layouts;
+  const place = { subject: subjectOf(cluster), field: AFFINITY_FIELD };
+  const layout = [...installs, ...afterDrains].find(({ pending }) => pending > 0);
+  const stuck = layout?.example.stuck;
+  if (!stuck) return exhaustive ? undeclaredLabels(place, proof) : [notSearched(place.subject)];
+
+  const neverFits = exhaustive && installs.every(({ pending }) => pending > 0);
+  const crowded = neverFits && crowdedHome(cluster, proof);
+  if (space.families.length === 0) return [noNode(world, place, proof)];
+  const example = describeCase(cluster, layout, !installs.includes(layout));
+  if (crowded) return [{ ...place, problem: `${crowded.problem} For example: ${example}.`, fix: crowded.fix }];
+  const { cause, fix } = diagnoseStuck(world, space, stuck);
+  const problem = `An instance ${neverFits ? "stays" : "can stay"} Pending for ever: ${example}. ${cause}`;
+  return [unlessDoubted({ ...place, problem, fix }, doubtsAbout(proof, stuck, neverFits))];
+}
+
+function amountOf(value: number | string | undefined, replicas: number): number {
+  return typeof value === "number" ? value : (Number.parseFloat(value ?? "25%") * replicas) / 100;
+}
+
+/** A rolling update that may take no pod away first needs room for one more. */
+function stalledRollout(world: World, workload: Workload, { space }: Posed): Problem[] {
+  const { rollout, replicas, pod, subject, field } = workload;
+  const { maxSurge, maxUnavailable } = rollout?.rollingUpdate ?? {};
+  const addsFirst = rollout && rollout.type !== "Recreate" && amountOf(maxUnavailable, replicas) < 1 && amountOf(maxSurge, replicas) > 0;
+  const ignoresOldPods = requiredTerms(pod, "podAntiAffinity").some(({ matchLabelKeys }) => matchLabelKeys?.includes(REVISION_LABEL));
+  if (!addsFirst || ignoresOldPods || !space.rules.some(({ kind }) => kind === "apart")) return [];
+  if (!fitOf(poseWorkload(world, { ...workload, replicas: replicas + 1 }, "fit").space).neverFits) return [];
+  return [
+    {
+      subject,
+      field,
+      problem: `Its ${counted(replicas, "pod")} take every place that its anti-affinity allows, so the first new pod of a rollout stays Pending.`,
+      fix: "Set the rolling update's maxSurge to 0 and maxUnavailable to 1.",
+      atMost: "warning",
+    },
+  ];
+}
+
+function workloadProblems(world: World, workload: Workload): Problem[] {
+  const { subject, field, replicas, pod } = workload;
+  if (replicas < 1) return [];
+  const place = { subject, field };
+  const posed = poseWorkload(world, workload, "fit");
+  if (posed.space.families.length === 0) return [noNode(world, place, posed)];
+  const { stuck: outcome, neverFits, exhaustive } = fitOf(posed.space);
+  if (!outcome?.stuck) {
+    return exhaustive ? [...undeclaredLabels(place, posed), ...stalledRollout(world, workload, posed)] : [notSearched(subject)];
+  }
+  const { cause, fix } = diagnoseStuck(world, posed.space, outcome.stuck);
+  const placed = outcome.seats.length;
+  const example = placed > MOST_PODS_IN_EXAMPLE ? "" : `: ${describeOutcome(nameOf(pod), outcome)}`;
+  const problem = `After ${placed} of its ${counted(replicas, "pod")}, the next ${neverFits ? "stays" : "can stay"} Pending${example}. ${cause}`;
+  return [unlessDoubted({ ...place, problem, fix }, doubtsAbout(posed, outcome.stuck, neverFits))];
+}
+
+export const schedulable: Rule = {
+  name: "schedulable",
+  description: "No instance, and no pod of a workload, can be left Pending.",
+  scope: "resource",
+  severity: "error",
+  check: (world) => [
+    ...objectsOf(world, "Cluster").flatMap((cluster) => clusterProblems(world, cluster)),
+    ...workloadsOf(world).flatMap((workload) => workloadProblems(world, workload)),
+  ],
+};

@@ -1,0 +1,127 @@
+import type { Service } from "kubernetes-types/core/v1";
+import { advertisementsOf, announcersOf, poolHolds, poolOf, poolServes, speakersOf } from "../analysis/addresses";
+import { proofOf } from "../analysis/layouts/proof";
+import { usableNodesOf } from "../analysis/layouts/space";
+import { type LoadBalancer, loadBalancersOf, metallbAnnotation, namesMetalLB, pinnedAddresses } from "../analysis/load-balancers";
+import { nodesByName } from "../analysis/live-nodes";
+import { groupBy } from "../collections";
+import { isIpAddress } from "../config/fields";
+import type { Problem, Rule } from "../findings";
+import { EXCLUDE_FROM_LOAD_BALANCERS_LABEL } from "../kubernetes/labels";
+import { ADDRESS_ANNOTATION, type IPAddressPool, POOL_ANNOTATION } from "../kubernetes/metallb";
+import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
+import { listed } from "../words";
+import { findObject, objectsOf, perWorld, type World } from "../world";
+
+type Fault = Pick<Problem, "problem" | "fix" | "atMost">;
+
+const SHARING_ANNOTATION = "metallb.io/allow-shared-ip";
+
+function notChecked(what: string): Fault {
+  return { problem: `Not checked: ${what}.`, fix: "Include MetalLB's pools and advertisements, or run `boardwise audit`.", atMost: "info" };
+}
+
+const byAddress = perWorld((world) =>
+  groupBy(loadBalancersOf(world).flatMap(({ service }) => pinnedAddresses(service).map((address) => ({ address, service }))), ({ address }) => address),
+);
+
+function pinFault(world: World, service: Service): Fault | undefined {
+  const addresses = pinnedAddresses(service);
+  if (metallbAnnotation(service, ADDRESS_ANNOTATION) !== undefined && service.spec?.loadBalancerIP) {
+    return { problem: `MetalLB refuses ${ADDRESS_ANNOTATION} together with loadBalancerIP.`, fix: "Remove loadBalancerIP." };
+  }
+  const malformed = addresses.find((address) => !isIpAddress(address));
+  if (malformed !== undefined) return { problem: `"${malformed}" is not an IP address.`, fix: "Write one address, without a mask." };
+  const key = metallbAnnotation(service, SHARING_ANNOTATION);
+  const rival = addresses
+    .flatMap((address) => byAddress(world).get(address) ?? [])
+    .find((other) => other.service !== service && (!key || key !== metallbAnnotation(other.service, SHARING_ANNOTATION)));
+  return rival && { problem: `${subjectOf(rival.service)} asks for ${rival.address} too, and only one gets it.`, fix: "Give each its own address." };
+}
+
+function unpinned(world: World, service: Service): Fault {
+  const fault = {
+    problem: "Its address is not pinned, so it can change whenever the Service is made again.",
+    fix: `Set the annotation ${ADDRESS_ANNOTATION} to an address of a pool.`,
+  };
+  if (namesMetalLB(service) || speakersOf(world) || objectsOf(world, "IPAddressPool").length > 0) return fault;
+  return world.topology.controlPlane === "managed" ? notChecked("nothing shows which load balancer serves it") : { ...fault, atMost: "warning" };
+}
+
+function missingPool(world: World, service: Service): Fault {
+  const name = metallbAnnotation(service, POOL_ANNOTATION);
+  const address = pinnedAddresses(service).join(" and ");
+  const pools = objectsOf(world, "IPAddressPool").map(nameOf);
+  const isAllInSight = world.observedAt !== undefined && !world.unread.IPAddressPool && speakersOf(world) !== undefined;
+  if (!isAllInSight && (name !== undefined || pools.length === 0)) {
+    return notChecked(`${name ? `the pool ${name}` : `the pool of ${address}`} is not in sight`);
+  }
+  return {
+    problem: name ? `The pool ${name} does not exist, so it gets no address.` : `${address} is in no address pool, so it is never assigned.`,
+    fix: `Add an IPAddressPool that holds it${pools.length > 0 ? `, or use an address of ${listed(pools, "or")}` : ""}.`,
+  };
+}
+
+function poolFault(world: World, pool: IPAddressPool, service: Service): Fault | undefined {
+  const name = nameOf(pool);
+  const outside = pinnedAddresses(service).find((address) => !poolHolds(pool, address));
+  if (outside) {
+    const ranges = listed(pool.spec?.addresses ?? []) || "empty";
+    return { problem: `${outside} is not in the pool ${name} (${ranges}), so it is never assigned.`, fix: "Use an address of that pool." };
+  }
+  if (!poolServes(world, pool, service)) {
+    return { problem: `The serviceAllocation of the pool ${name} leaves it out.`, fix: "Widen the allocation, or use another pool." };
+  }
+  if (advertisementsOf(world, pool, service).length > 0) return undefined;
+  const mayUseBgp = world.objects.some(({ kind }) => kind === "BGPAdvertisement");
+  if (mayUseBgp || world.unread.L2Advertisement) return notChecked(`no L2Advertisement in sight covers the pool ${name}`);
+  return {
+    problem: `No L2Advertisement covers the pool ${name}, so unless BGP does, no node announces the address.`,
+    fix: `Add an L2Advertisement that lists ${name}.`,
+    // BGP is not read from a cluster.
+    ...(world.nodesFrom === "cluster" && { atMost: "warning" }),
+  };
+}
+
+function announcerFault(world: World, { service, cluster: name, leadsTo }: LoadBalancer): Fault | undefined {
+  const announcers = announcersOf(world, service);
+  if (!announcers) return notChecked("its advertisement selects nodes by a label that the stack does not declare");
+  const excluded = speakersOf(world)?.ignoreExclusion
+    ? ""
+    : ` Nodes labelled ${EXCLUDE_FROM_LOAD_BALANCERS_LABEL}, as Talos labels control planes, announce only with MetalLB's speaker.ignoreExcludeLB.`;
+  const fix = `Let the advertisement select more nodes that run a speaker.${excluded}`;
+  if (announcers.length === 0) return { problem: "No node can announce its address.", fix };
+  const cluster = findObject(world, "Cluster", name ?? "", namespaceOf(service));
+  if (cluster && leadsTo === "primary" && service.spec?.externalTrafficPolicy === "Local") {
+    const { space, doubts } = proofOf(world, cluster);
+    const announcing = new Set(announcers);
+    const mute = usableNodesOf(space).filter((node) => !announcing.has(node) && nodesByName(world).has(node));
+    if (mute.length > 0) {
+      const problem = `With externalTrafficPolicy Local, nobody announces the address while the primary is on ${listed(mute, "or")}.`;
+      return { problem, fix: "Set externalTrafficPolicy to Cluster.", ...(doubts.length > 0 && { atMost: "warning" }) };
+    }
+  }
+  if (announcers.length > 1 || world.nodes.length === 1) return undefined;
+  return { problem: `Only ${announcers[0]} can announce its address, so nothing answers while that node is away.`, fix, atMost: "warning" };
+}
+
+function faultOf(world: World, balancer: LoadBalancer): Fault | undefined {
+  const { service, cluster } = balancer;
+  const isOurs = namesMetalLB(service) || (cluster !== undefined && !service.spec?.loadBalancerClass);
+  if (!isOurs) return undefined;
+  if (pinnedAddresses(service).length === 0) return cluster === undefined ? undefined : unpinned(world, service);
+  const pool = poolOf(world, service);
+  return pinFault(world, service) ?? (pool ? (poolFault(world, pool, service) ?? announcerFault(world, balancer)) : missingPool(world, service));
+}
+
+export const serviceReachable: Rule = {
+  name: "service-reachable",
+  description: "A database's address is pinned and in a pool, and more than one node can announce it.",
+  scope: "stack",
+  severity: "error",
+  check: (world) =>
+    loadBalancersOf(world).flatMap((balancer) => {
+      const fault = faultOf(world, balancer);
+      return fault ? { subject: balancer.subject, field: balancer.field, ...fault } : [];
+    }),
+};
