@@ -23,7 +23,7 @@ export function poolHolds(pool: IPAddressPool, address: string): boolean {
 }
 
 /** As everywhere in MetalLB, selectors are alternatives, and none means all. */
-function anyMatches(selectors: readonly LabelSelector[] | undefined, labels: Labels): boolean {
+export function anyMatches(selectors: readonly LabelSelector[] | undefined, labels: Labels): boolean {
   return !selectors?.length || selectors.some((selector) => matchesSelector(selector, labels));
 }
 

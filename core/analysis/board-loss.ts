@@ -3,6 +3,7 @@ import { entryOf } from "../collections";
 import { controlPlaneNodes } from "../stack/nodes";
 import type { World } from "../world";
 import { boardOfNode } from "./live-nodes";
+import { keepsQuorum } from "./outages/failures";
 import type { PodGroup } from "./owners";
 import { isPostgres } from "./workload-data";
 import { onlyBoardOf, type Workload, workloadsOf } from "./workloads";
@@ -18,9 +19,8 @@ export interface BoardLoss {
 }
 
 function apiSurvivesLossOf(world: World, board: string): boolean {
-  const members = controlPlaneNodes(world.topology);
-  const left = members.filter((node) => boardOfNode(world, node) !== board);
-  return members.length === 0 || left.length * 2 > members.length;
+  const lost = controlPlaneNodes(world.topology).filter((node) => boardOfNode(world, node) === board);
+  return keepsQuorum(world.topology, new Set(lost));
 }
 
 /** For a workload that loses all of its pods while the API lives. */

@@ -7,6 +7,7 @@ import { listed } from "../words";
 import { objectsOf, type World } from "../world";
 import { hasBackups } from "./backup-state";
 import { nodeUses } from "./headroom";
+import { exposuresOf } from "./load-balancers";
 import { observedOf, runningClusters } from "./observed";
 
 /** What each kind is needed for, and which Clusters need it. */
@@ -27,9 +28,7 @@ function missingKinds(world: World, live: World): string[] {
   const applies = {
     any: true,
     "backed-up": clusters.some(hasBackups),
-    exposed:
-      clusters.length > 0 &&
-      (objectsOf(world, "Service").length > 0 || clusters.some(({ spec }) => spec?.managed?.services)),
+    exposed: clusters.some((cluster) => exposuresOf(world, cluster).length + exposuresOf(live, cluster).length > 0),
   };
   const reasonFor = (kind: Kind): string | undefined =>
     live.unread[kind] ?? (kindsNotServed(live).has(kind) ? "not installed" : undefined);

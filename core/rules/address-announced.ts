@@ -1,77 +1,56 @@
 import type { Service } from "kubernetes-types/core/v1";
+import { announcersOf } from "../analysis/addresses";
 import { nodesByName } from "../analysis/live-nodes";
+import { exposuresOf } from "../analysis/load-balancers";
 import { observedOf, runningClusters } from "../analysis/observed";
 import { groupBy } from "../collections";
-import type { Problem, Rule } from "../findings";
+import type { Rule } from "../findings";
 import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { kindsNotServed } from "../live/reading";
 import { isNodeDown } from "../live/status";
-import { CLUSTER_LABEL } from "../postgres/api";
+import { listed } from "../words";
 import { findObject, objectsOf, perWorld, type World } from "../world";
+import { about, type Fault } from "./faults";
 
-type Fault = Omit<Problem, "subject">;
-
-const namedAnnouncers = perWorld((live) =>
+const statusesByService = perWorld((live) =>
   groupBy(objectsOf(live, "ServiceL2Status"), ({ status }) => `${status?.serviceNamespace}/${status?.serviceName}`),
 );
 
-/** MetalLB's status goes on naming a node that has died. */
-function announcementFault(live: World, service: Service, address: string, isLayer2: boolean): Fault | undefined {
-  const statuses = namedAnnouncers(live).get(`${namespaceOf(service)}/${nameOf(service)}`) ?? [];
-  const named = statuses.map(({ status }) => status?.node ?? "");
-  const isAlive = (name: string): boolean => {
-    const node = nodesByName(live).get(name);
-    return node ? !isNodeDown(node) : live.nodesFrom !== "cluster";
-  };
-  if (named.some(isAlive)) return undefined;
-  if (named.length > 0) {
-    return {
-      problem: `Nobody announces ${address}: its last announcer, ${named.join(", ")}, is down.`,
-      fix: "Bring that node back, or let the L2Advertisement select more nodes.",
-    };
-  }
-  if (!isLayer2 || live.unread.ServiceL2Status || kindsNotServed(live).has("ServiceL2Status")) return undefined;
-  return {
-    problem: `Nobody announces ${address}: no MetalLB speaker has taken it.`,
-    fix: "Check that the Service has a ready endpoint, and that an L2Advertisement selects a node whose speaker runs.",
-  };
+function isAlive(live: World, name: string): boolean {
+  const node = nodesByName(live).get(name);
+  return node ? !isNodeDown(node) : live.nodesFrom !== "cluster";
 }
 
-function faultOf(world: World, live: World, service: Service): Fault | undefined {
+/** MetalLB's status goes on naming a node that has died. Without statuses, the nodes that could announce must do. */
+function whySilent(world: World, live: World, service: Service): string | undefined {
+  const statuses = statusesByService(live).get(`${namespaceOf(service)}/${nameOf(service)}`);
+  const named = statuses?.map(({ status }) => status?.node ?? "");
+  if (named)
+    return named.some((node) => isAlive(live, node)) ? undefined : `its last announcer, ${listed(named)}, is down`;
+  const candidates = announcersOf(live, service);
+  if (candidates?.length === 0) return "its advertisements select no node that may announce";
+  if (candidates?.every((node) => !isAlive(live, node))) return `every node that may is down (${listed(candidates)})`;
+  // Under BGP or another load balancer, no status ever names an announcer.
+  const isLayer2 = candidates !== undefined || announcersOf(world, service) !== undefined;
+  const hasStatuses = !live.unread.ServiceL2Status && !kindsNotServed(live).has("ServiceL2Status");
+  return isLayer2 && hasStatuses ? "no MetalLB speaker has taken it" : undefined;
+}
+
+function faultOf(world: World, live: World, namespace: string, name: string): Fault | undefined {
+  const service = findObject(live, "Service", name, namespace);
+  if (!service)
+    return {
+      problem: "It is declared but missing, so nobody announces its address.",
+      fix: "Run `pulumi up --refresh`.",
+    };
   const [ingress] = service.status?.loadBalancer?.ingress ?? [];
   if (!ingress) {
-    const fix = `See \`kubectl describe service -n ${namespaceOf(service)} ${nameOf(service)}\`.`;
+    const fix = `See \`kubectl describe service -n ${namespace} ${name}\`.`;
     return service.status && { problem: "It has been given no address, so nobody announces one.", fix };
   }
-  // Under BGP or another load balancer, no status names an announcer.
-  const isLayer2 =
-    !service.spec?.loadBalancerClass && [world, live].some((one) => objectsOf(one, "L2Advertisement").length > 0);
-  return ingress.ip ? announcementFault(live, service, ingress.ip, isLayer2) : undefined;
-}
-
-function check(world: World): Problem[] {
-  const live = observedOf(world);
-  const running = new Set(runningClusters(world).map(({ cluster }) => `${namespaceOf(cluster)}/${nameOf(cluster)}`));
-  const leadsToCluster = (service: Service): boolean =>
-    service.spec?.type === "LoadBalancer" &&
-    running.has(`${namespaceOf(service)}/${service.spec.selector?.[CLUSTER_LABEL]}`);
-  const isMissing = (service: Service): boolean =>
-    !live.unread.Service && !findObject(live, "Service", nameOf(service), namespaceOf(service));
-  const missing = {
-    problem: "It is declared but missing, so nobody announces its address.",
-    fix: "Run `pulumi up --refresh`.",
-  };
-  return [
-    ...objectsOf(world, "Service")
-      .filter((service) => leadsToCluster(service) && isMissing(service))
-      .map((service) => ({ subject: subjectOf(service), ...missing })),
-    ...objectsOf(live, "Service")
-      .filter(leadsToCluster)
-      .flatMap((service) => {
-        const fault = faultOf(world, live, service);
-        return fault ? [{ subject: subjectOf(service), ...fault }] : [];
-      }),
-  ];
+  const reason = ingress.ip && whySilent(world, live, service);
+  const fix = "Check that it has a ready endpoint, and that an L2Advertisement selects a living node with a speaker.";
+  return reason ? { problem: `Nobody announces ${ingress.ip}: ${reason}.`, fix } : undefined;
 }
 
 export const addressAnnounced: Rule = {
@@ -79,5 +58,15 @@ export const addressAnnounced: Rule = {
   description: "Each Cluster's address is assigned, and a living node announces it.",
   scope: "live",
   severity: "error",
-  check,
+  check: (world) => {
+    const live = observedOf(world);
+    const exposures = (live.unread.Service ? [] : runningClusters(world)).flatMap(({ cluster }) => [
+      ...exposuresOf(world, cluster),
+      ...exposuresOf(live, cluster),
+    ]);
+    const services = new Map(exposures.map(({ service }) => [subjectOf(service), service]));
+    return [...services].flatMap(([subject, service]) =>
+      about(subject, [faultOf(world, live, namespaceOf(service), nameOf(service))]),
+    );
+  },
 };

@@ -1,13 +1,12 @@
 import { type BackupState, backupStateOf, hasBackups } from "../analysis/backup-state";
 import { observedOf, runningClusters } from "../analysis/observed";
-import type { Problem, Rule } from "../findings";
+import type { Rule } from "../findings";
 import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { conditionOf } from "../live/status";
 import type { Cluster } from "../postgres/api";
 import { backupPeriodSeconds } from "../postgres/backup-period";
 import type { World } from "../world";
-
-type Fault = Omit<Problem, "subject">;
+import { about, type Fault } from "./faults";
 
 const HOUR = 3_600_000;
 const CHECK_STORE =
@@ -68,7 +67,7 @@ export const backupHealth: Rule = {
     return runningClusters(world).flatMap(({ cluster }) => {
       const state = backupStateOf(live, cluster);
       const faults = [archivingFault(cluster), lastBackupFault(cluster, state), staleFault(live, cluster, state)];
-      return faults.flatMap((fault) => (fault ? [{ subject: subjectOf(cluster), ...fault }] : []));
+      return about(subjectOf(cluster), faults);
     });
   },
 };

@@ -6,8 +6,7 @@ import { formatBytes } from "../kubernetes/quantity";
 import { conditionOf, isNodeDown } from "../live/status";
 import { formatResource } from "../scheduler/resources";
 import { listed } from "../words";
-
-type Fault = Omit<Problem, "subject">;
+import { about, type Fault } from "./faults";
 
 /** Allocatable memory ends where the kubelet starts to evict, so this is the share left before that. */
 const EVICTION_MARGIN = 0.1;
@@ -79,10 +78,7 @@ export const headroom: Rule = {
   check: (world) => [
     ...roomOf(world).flatMap(roomProblems),
     ...nodeUses(observedOf(world)).flatMap((use) =>
-      [...stateFaults(use), ...evictionFaults(use), ...overuseFaults(use)].map((fault) => ({
-        subject: `Node/${use.name}`,
-        ...fault,
-      })),
+      about(`Node/${use.name}`, [...stateFaults(use), ...evictionFaults(use), ...overuseFaults(use)]),
     ),
   ],
 };

@@ -13,8 +13,7 @@ import { instanceCount, JOB_ROLE_LABEL } from "../postgres/pods";
 import { describeReason } from "../scheduler/reasons";
 import { schedulerOf } from "../scheduler/scheduler";
 import { findObject, objectsOf, perWorld, type World } from "../world";
-
-type Fault = Omit<Problem, "subject">;
+import { about, type Fault } from "./faults";
 
 const NO_REPAIRS =
   "Meanwhile the operator repairs nothing: it creates, rolls and removes no other pod. Failover still works.";
@@ -128,7 +127,7 @@ export const layoutMatches: Rule = {
     const drifted = runningClusters(world).flatMap((running) => {
       const waiting = [...pendingFaults(live, running), ...unreadyFaults(live, running)];
       const faults = [...waiting, ...countFaults(live, running, waiting.length > 0), ...placementFaults(live, running)];
-      return faults.map((fault) => ({ subject: subjectOf(running.cluster), ...fault }));
+      return about(subjectOf(running.cluster), faults);
     });
     return [...absentClusters(world, live), ...drifted];
   },

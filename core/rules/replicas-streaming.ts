@@ -1,13 +1,11 @@
 import type { Instance } from "../analysis/instances";
 import { runningClusters } from "../analysis/observed";
-import type { Problem, Rule } from "../findings";
+import type { Rule } from "../findings";
 import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import type { Cluster } from "../postgres/api";
+import { about, type Fault } from "./faults";
 
-function faultOf(
-  cluster: Cluster,
-  { name, isReady, isFenced, replication }: Instance,
-): Omit<Problem, "subject"> | undefined {
+function faultOf(cluster: Cluster, { name, isReady, isFenced, replication }: Instance): Fault | undefined {
   const rebuild = `\`boardwise rebuild ${nameOf(cluster)} ${name}\``;
   if (replication.state === "diverged") {
     return {
@@ -48,10 +46,12 @@ export const replicasStreaming: Rule = {
   check: (world) =>
     runningClusters(world).flatMap(({ cluster, instances }) => {
       const isSteady = hasSteadyPrimary(cluster, instances);
-      return instances.flatMap((instance) => {
-        const isJudged = isSteady || instance.isFenced || instance.replication.state === "diverged";
-        const fault = isJudged ? faultOf(cluster, instance) : undefined;
-        return fault ? [{ subject: subjectOf(cluster), ...fault }] : [];
-      });
+      const judged = instances.filter(
+        ({ isFenced, replication }) => isSteady || isFenced || replication.state === "diverged",
+      );
+      return about(
+        subjectOf(cluster),
+        judged.map((instance) => faultOf(cluster, instance)),
+      );
     }),
 };

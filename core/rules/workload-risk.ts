@@ -6,8 +6,7 @@ import { SHAPE_ANNOTATION, SHAPES, shapeAnnotationOf } from "../analysis/workloa
 import { onlyBoardOf, type Workload, workloadsOf } from "../analysis/workloads";
 import type { Problem, Rule } from "../findings";
 import { majorityBoard } from "../stack/nodes";
-
-type Fault = Omit<Problem, "subject">;
+import { about, type Fault } from "./faults";
 
 interface Boards {
   readonly count: number;
@@ -88,7 +87,7 @@ export const workloadRisk: Rule = {
         boardFault(group, workload, boards),
         pinFault(workload),
       ];
-      for (const fault of faults) if (fault) problems.push({ subject: group.subject, ...fault });
+      problems.push(...about(group.subject, faults));
     }
     return problems;
   },
