@@ -1,9 +1,10 @@
 // Whether the stack's addresses clash with the pools and Services that a cluster already has.
 
 import type { Service } from "kubernetes-types/core/v1";
-import { advertisementsOf, anyMatches, poolHolds, poolOf } from "../analysis/addresses";
+import { advertisementsOf, anyMatches, poolOf } from "../analysis/addresses";
 import { metallbAnnotation, pinnedAddresses } from "../analysis/load-balancers";
 import type { Problem } from "../findings";
+import { rangesOverlap } from "../kubernetes/address-ranges";
 import type { Kind, Kinds } from "../kubernetes/kinds";
 import { type IPAddressPool, type L2Advertisement, POOL_ANNOTATION } from "../kubernetes/metallb";
 import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
@@ -16,14 +17,9 @@ export function foreignObjects<K extends Kind>(desired: World, live: World, kind
   return objectsOf(live, kind).filter((object) => !findObject(desired, kind, nameOf(object), namespaceOf(object)));
 }
 
-/** Unlike `poolHolds`, it counts the addresses that a pool covers but never gives out. */
-function covers(addresses: readonly string[] | undefined, address: string): boolean {
-  return poolHolds({ spec: { addresses } }, address);
-}
-
 function takenFault(desired: World, live: World, address: string): Fault | undefined {
   const holder = foreignObjects(desired, live, "Service").find(({ status }) =>
-    status?.loadBalancer?.ingress?.some(({ ip }) => covers([`${ip}-${ip}`], address)),
+    status?.loadBalancer?.ingress?.some(({ ip = "" }) => rangesOverlap(ip, address)),
   );
   return (
     holder && { problem: `${address} is already the address of ${subjectOf(holder)}.`, fix: "Choose a free address." }
@@ -31,7 +27,9 @@ function takenFault(desired: World, live: World, address: string): Fault | undef
 }
 
 function poolFault(desired: World, live: World, service: Service, address: string): Fault | undefined {
-  const other = foreignObjects(desired, live, "IPAddressPool").find(({ spec }) => covers(spec?.addresses, address));
+  const other = foreignObjects(desired, live, "IPAddressPool").find(({ spec }) =>
+    spec?.addresses?.some((range) => rangesOverlap(range, address)),
+  );
   const useOther = other && `Set \`service.pool: ${nameOf(other)}\`, or choose an address outside that pool.`;
   if (poolOf(desired, service)) {
     const problem = `${address} lies in the pool ${other && nameOf(other)}, and MetalLB refuses a second pool that overlaps it.`;
