@@ -21,8 +21,8 @@ export type PathRole = "operator" | "backup plugin";
 export interface PathMember {
   readonly role: PathRole;
   readonly workload: Workload;
-  /** Whether all its rules could be taken into account. */
-  readonly isCertain: boolean;
+  /** What could not be taken into account. */
+  readonly doubts: readonly string[];
   /** The longest it can be away after a failure is noticed, in seconds. Infinite if it may not come back. */
   readonly awayAfter: (failure: Failure) => number;
 }
@@ -52,7 +52,12 @@ function memberOf(world: World, role: PathRole, workload: Workload): PathMember 
     if (tolls.boards.length === 0 || places.left(failure) === 0) return Infinity;
     return tolls.canTakeAll(failure) ? waits : 0;
   };
-  return { role, workload, isCertain: doubts.length === 0 && layouts.exhaustive, awayAfter };
+  return {
+    role,
+    workload,
+    doubts: layouts.exhaustive ? doubts : [...doubts, "layouts past the search limit"],
+    awayAfter,
+  };
 }
 
 /** Those that the world shows, as chart releases or else as Deployments. */

@@ -27,10 +27,16 @@ const diagnoses = new WeakMap<Space, Diagnosis>();
 /** For a pod that no node would take even if nothing else ran. */
 export function diagnoseNoNode(world: World, { space, pod }: Posed): Diagnosis {
   return entryOf(diagnoses, space, () => {
-    const spec = pod.spec && { ...pod.spec, volumes: undefined, affinity: { nodeAffinity: pod.spec.affinity?.nodeAffinity } };
+    const spec = pod.spec && {
+      ...pod.spec,
+      volumes: undefined,
+      affinity: { nodeAffinity: pod.spec.affinity?.nodeAffinity },
+    };
     const { rejected } = emptyCluster(world).schedule({ ...pod, spec });
     const counts = [...countBy([...rejected.values()].flat(), describeReason)].sort(([, a], [, b]) => b - a);
-    const reasons = counts.slice(0, MOST_REASONS).map(([reason, nodes]) => `${nodes === 1 ? "One node" : `Each of ${nodes} nodes`} ${reason}.`);
+    const reasons = counts
+      .slice(0, MOST_REASONS)
+      .map(([reason, nodes]) => `${nodes === 1 ? "One node" : `Each of ${nodes} nodes`} ${reason}.`);
     const [best] = smallestChanges(rejected, nodesByName(world));
     return {
       cause: reasons.join(" ") || "None has the labels that its pod affinity or its storage class needs.",
@@ -42,9 +48,11 @@ export function diagnoseNoNode(world: World, { space, pod }: Posed): Diagnosis {
 function remedyFor(world: World, space: Space, obstacle: Obstacle): string {
   if (obstacle === "room") return "Run fewer, or add a node that has room and the host ports free.";
   const { key } = obstacle;
-  if (obstacle.kind === "together") return `Make the affinity on ${key} a preference, or let it select all of the Cluster's pods.`;
+  if (obstacle.kind === "together")
+    return `Make the affinity on ${key} a preference, or let it select all of the Cluster's pods.`;
   if (obstacle.kind === "apart") {
-    if (key !== world.topology.label) return `Run fewer, or let it use more nodes${key === HOSTNAME_LABEL ? "" : ` with different values of ${key}`}.`;
+    if (key !== world.topology.label)
+      return `Run fewer, or let it use more nodes${key === HOSTNAME_LABEL ? "" : ` with different values of ${key}`}.`;
     return `Require separate nodes instead (${HOSTNAME_LABEL}), and spread over boards with topologySpreadConstraints.`;
   }
   if (treatsJobApart(obstacle)) {
@@ -61,12 +69,15 @@ function remedyFor(world: World, space: Space, obstacle: Obstacle): string {
 function describeObstacle(space: Space, obstacle: Obstacle): string {
   if (obstacle === "room") return `the room on its ${counted(usableNodesOf(space).length, "node")}`;
   const domains = space.domains.filter(({ rule }) => rule === obstacle).length;
-  return obstacle.kind === "apart" ? `${describeRule(obstacle)} (one each, and ${domains} to choose from)` : describeRule(obstacle);
+  return obstacle.kind === "apart"
+    ? `${describeRule(obstacle)} (one each, and ${domains} to choose from)`
+    : describeRule(obstacle);
 }
 
 export function diagnoseStuck(world: World, space: Space, { obstacles, volumeAt }: Stuck): Diagnosis {
   // Separate nodes are rarely the rule to give up, so any other comes first.
-  const blamed = obstacles.find((obstacle) => obstacle !== "room" && obstacle.key !== HOSTNAME_LABEL) ?? obstacles[0] ?? "room";
+  const blamed =
+    obstacles.find((obstacle) => obstacle !== "room" && obstacle.key !== HOSTNAME_LABEL) ?? obstacles[0] ?? "room";
   const rules = listed(obstacles.map((obstacle) => describeObstacle(space, obstacle)));
   const isJobToBlame = volumeAt && blamed !== "room" && treatsJobApart(blamed);
   return {

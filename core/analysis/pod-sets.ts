@@ -26,7 +26,11 @@ export function workloadOf(object: KubeObject, subject = subjectOf(object)): Wor
 }
 
 /** What a controller has made is judged through its owner. A pod that exists, or a Job that is done, has had its turn. */
-function isDeclaration({ kind, metadata, status }: KubeObject & { status?: { phase?: string; completionTime?: string } }): boolean {
+function isDeclaration({
+  kind,
+  metadata,
+  status,
+}: KubeObject & { status?: { phase?: string; completionTime?: string } }): boolean {
   return !metadata?.ownerReferences?.length && !(kind === "Pod" ? status?.phase : status?.completionTime);
 }
 

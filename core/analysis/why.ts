@@ -58,9 +58,14 @@ export function explain(world: World, object: KubeObject): Explanation | undefin
   if (!set) return undefined;
   const { pod: declared, undeclared } = withDeclaredLabels(world, set.pod);
   // A pod that was read from a cluster names the node that it got, not one that it asked for.
-  const pod = declared.status?.phase && declared.spec ? { ...declared, spec: { ...declared.spec, nodeName: undefined } } : declared;
+  const pod =
+    declared.status?.phase && declared.spec
+      ? { ...declared, spec: { ...declared.spec, nodeName: undefined } }
+      : declared;
   const existing = existingPods(world, object);
-  const waiting = ["Pod", "DaemonSet"].includes(object.kind ?? "") ? undefined : existing.find(({ spec }) => !spec?.nodeName);
+  const waiting = ["Pod", "DaemonSet"].includes(object.kind ?? "")
+    ? undefined
+    : existing.find(({ spec }) => !spec?.nodeName);
   const scheduler = schedulerOf(world);
   const { verdict, notes } = scheduler.trial(() => {
     if (waiting) return askForWaiting(world, pod, waiting);
@@ -71,9 +76,15 @@ export function explain(world: World, object: KubeObject): Explanation | undefin
   return {
     subject: subjectOf(object),
     feasible: verdict.feasible,
-    rejected: Object.fromEntries(Array.from(verdict.rejected, ([node, reasons]) => [node, reasons.map(describeReason)])),
+    rejected: Object.fromEntries(
+      Array.from(verdict.rejected, ([node, reasons]) => [node, reasons.map(describeReason)]),
+    ),
     fixes: smallestChanges(verdict.rejected, nodesByName(world)),
     notes,
-    notModelled: [...undeclared.map(describeUndeclared), ...verdict.notModelled, ...(makesVolumes ? ["the volumes that its pods have or will get"] : [])],
+    notModelled: [
+      ...undeclared.map(describeUndeclared),
+      ...verdict.notModelled,
+      ...(makesVolumes ? ["the volumes that its pods have or will get"] : []),
+    ],
   };
 }

@@ -7,8 +7,10 @@ function breachOf({ spec }: Cluster): Breach {
   const { topologyKey = HOSTNAME_LABEL, enablePodAntiAffinity } = spec?.affinity ?? {};
   const claim = "Two instances can share a node";
   const required = "affinity.podAntiAffinityType to required";
-  if (enablePodAntiAffinity === false) return { claim, fix: `Remove affinity.enablePodAntiAffinity, and set ${required}.` };
-  if (topologyKey === HOSTNAME_LABEL) return { claim: `${claim}, as keeping them apart is only a preference`, fix: `Set ${required}.` };
+  if (enablePodAntiAffinity === false)
+    return { claim, fix: `Remove affinity.enablePodAntiAffinity, and set ${required}.` };
+  if (topologyKey === HOSTNAME_LABEL)
+    return { claim: `${claim}, as keeping them apart is only a preference`, fix: `Set ${required}.` };
   return {
     claim: `${claim}, as the topologyKey ${topologyKey} takes the place of the term on the hostname`,
     fix: `Set affinity.topologyKey to ${HOSTNAME_LABEL} and ${required}. Spread over boards with topologySpreadConstraints.`,
@@ -21,5 +23,7 @@ export const distinctNodes: Rule = {
   scope: "resource",
   severity: "error",
   check: (world) =>
-    checkLayouts(world, (cluster, { space }) => (space.pods > 1 ? ({ sharesNode }) => (sharesNode ? breachOf(cluster) : undefined) : undefined)),
+    checkLayouts(world, (cluster, { space }) =>
+      space.pods > 1 ? ({ sharesNode }) => (sharesNode ? breachOf(cluster) : undefined) : undefined,
+    ),
 };

@@ -31,8 +31,16 @@ function clusterProblems(world: World, cluster: Cluster): Problem[] {
   const instances = instanceCount(cluster);
   const hasBudget = budgetsOf(cluster).length > 0;
   if (instances === 1 && hasBudget) {
-    const problem = "Its budget allows no disruption of the primary, and there is no replica to switch to, so a drain of its node blocks.";
-    return [{ subject, field: ["spec", "instances"], problem, fix: "Add a replica, or set enablePDB: false and accept the downtime." }];
+    const problem =
+      "Its budget allows no disruption of the primary, and there is no replica to switch to, so a drain of its node blocks.";
+    return [
+      {
+        subject,
+        field: ["spec", "instances"],
+        problem,
+        fix: "Add a replica, or set enablePDB: false and accept the downtime.",
+      },
+    ];
   }
   const problems = hasBudget ? sharedNode(world, cluster) : [];
   const sync = synchronyOf(cluster.spec ?? {}, world.topology.label);
@@ -55,7 +63,11 @@ function allowsNoEviction({ spec }: PodDisruptionBudget, pods: number): boolean 
   const { maxUnavailable, minAvailable } = spec ?? {};
   if (maxUnavailable !== undefined) return Number.parseInt(String(maxUnavailable), 10) === 0;
   if (pods === 0) return minAvailable === "100%";
-  return (typeof minAvailable === "string" ? Math.ceil((Number.parseInt(minAvailable, 10) * pods) / 100) : (minAvailable ?? 0)) >= pods;
+  return (
+    (typeof minAvailable === "string"
+      ? Math.ceil((Number.parseInt(minAvailable, 10) * pods) / 100)
+      : (minAvailable ?? 0)) >= pods
+  );
 }
 
 function budgetProblems(world: World, budget: PodDisruptionBudget): Problem[] {
@@ -74,7 +86,9 @@ function budgetProblems(world: World, budget: PodDisruptionBudget): Problem[] {
     return [{ ...place, problem, fix: "Remove it, or set enablePDB: false on the Cluster." }];
   }
   const workloads = workloadsByNamespace(world).get(namespaceOf(budget)) ?? [];
-  const pods = sum(workloads.filter(({ pod }) => matchesSelector(selector, labelsOf(pod))).map(({ replicas }) => replicas));
+  const pods = sum(
+    workloads.filter(({ pod }) => matchesSelector(selector, labelsOf(pod))).map(({ replicas }) => replicas),
+  );
   if (!allowsNoEviction(budget, pods)) return [];
   const problem = `It allows no eviction${pods > 0 ? ` of its ${counted(pods, "pod")}` : ""}, so a drain of any node that runs one blocks.`;
   return [{ ...place, problem, fix: "Set maxUnavailable to 1 instead, or add a replica." }];

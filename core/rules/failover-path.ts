@@ -16,7 +16,9 @@ const LEAVE_AT_ONCE = `Tolerate ${UNREACHABLE_TAINT} and ${NOT_READY_TAINT} with
 
 function describeFailures(failures: readonly Failure[]): string {
   const boards = failures.filter(({ event }) => event === "board-lost").map(({ target }) => target);
-  const nodes = failures.filter(({ event, board }) => event === "node-lost" && !boards.includes(board)).map(({ target }) => target);
+  const nodes = failures
+    .filter(({ event, board }) => event === "node-lost" && !boards.includes(board))
+    .map(({ target }) => target);
   return listed([...boards, ...nodes], "or");
 }
 

@@ -18,7 +18,9 @@ type Evidence = "placement" | "name";
 
 function evidenceFor(pod: Pod, group: NodeGroup, other: NodeGroup): Evidence | undefined {
   const { nodeSelector, affinity, tolerations } = pod.spec ?? {};
-  const preferred = affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution?.map(({ preference }) => preference);
+  const preferred = affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution?.map(
+    ({ preference }) => preference,
+  );
   const terms = [...(requiredNodeAffinity(pod.spec)?.nodeSelectorTerms ?? []), ...(preferred ?? [])];
   const asked = [...requirementsOf({ matchLabels: nodeSelector }), ...terms.flatMap(termRequirements)];
   const labels = Object.entries(group.labels).filter(([key, value]) => other.labels[key] !== value);
@@ -27,9 +29,16 @@ function evidenceFor(pod: Pod, group: NodeGroup, other: NodeGroup): Evidence | u
     asked.some(({ key, operator, values }) => key === label && operator === "In" && values?.includes(value)),
   );
   // A toleration without a key is for every node alike.
-  const toleratesTaint = taints.some((taint) => tolerates(tolerations?.filter(({ key }) => key), taint));
+  const toleratesTaint = taints.some((taint) =>
+    tolerates(
+      tolerations?.filter(({ key }) => key),
+      taint,
+    ),
+  );
   if (asksForLabel || toleratesTaint) return "placement";
-  return namespaceOf(pod) === group.name || labels.some(([key, value]) => labelsOf(pod)[key] === value) ? "name" : undefined;
+  return namespaceOf(pod) === group.name || labels.some(([key, value]) => labelsOf(pod)[key] === value)
+    ? "name"
+    : undefined;
 }
 
 function problemsOf(world: World, group: NodeGroup, other: NodeGroup, workloads: readonly Workload[]): Problem[] {
@@ -45,7 +54,13 @@ function problemsOf(world: World, group: NodeGroup, other: NodeGroup, workloads:
   const open = opened({ containers: [], ...resolvePlacement([group], { group: group.name }) });
   if (open.length > 0) {
     const problem = `A pod placed in ${group.name} can land on ${listed(open, "or")} of ${other.name}: no label or taint tells the groups apart.`;
-    return [{ subject, problem, fix: `Give ${group.name} a label that ${other.name} lacks, or ${other.name} a NoSchedule taint.` }];
+    return [
+      {
+        subject,
+        problem,
+        fix: `Give ${group.name} a label that ${other.name} lacks, or ${other.name} a NoSchedule taint.`,
+      },
+    ];
   }
   return workloads.flatMap(({ subject, field, pod }) => {
     const evidence = evidenceFor(pod, group, other);
@@ -75,11 +90,16 @@ export const groupsSeparate: Rule = {
     const { groups } = world.topology;
     const pairs = groups.flatMap((group) =>
       groups
-        .filter((other) => other !== group && (group.apartFrom.includes(other.name) || other.apartFrom.includes(group.name)))
+        .filter(
+          (other) => other !== group && (group.apartFrom.includes(other.name) || other.apartFrom.includes(group.name)),
+        )
         .map((other) => ({ group, other })),
     );
     if (pairs.length === 0) return [];
-    const workloads = [...objectsOf(world, "Cluster").flatMap((cluster) => workloadOf(cluster) ?? []), ...workloadsOf(world)];
+    const workloads = [
+      ...objectsOf(world, "Cluster").flatMap((cluster) => workloadOf(cluster) ?? []),
+      ...workloadsOf(world),
+    ];
     return pairs.flatMap(({ group, other }) => problemsOf(world, group, other, workloads));
   },
 };

@@ -12,7 +12,8 @@ function breachIn({ topology }: World, home: string, { boards }: Found): Breach 
   const fuller = counts.find(({ pods }) => pods > atHome);
   if (!fuller) return undefined;
   const cap = `Allow one instance on ${fuller.name} with a required anti-affinity term on its marker, ${markerOf(topology.label, fuller.name)}`;
-  const remedy = fuller.pods > 1 ? cap : `Require a node affinity for ${home} and no more other boards than it has replicas`;
+  const remedy =
+    fuller.pods > 1 ? cap : `Require a node affinity for ${home} and no more other boards than it has replicas`;
   return {
     claim: `${fuller.name} can hold ${counted(fuller.pods, "instance")} while home, ${home}, holds ${atHome || "none"}`,
     fix: `${remedy}. If its home is another board, name that in the annotation ${HOME_ANNOTATION}.`,

@@ -51,7 +51,9 @@ function problemOf(cluster: Cluster, proof: Proof, test: LayoutTest): Problem[] 
       const { claim, ...advice } = breach;
       const problem = `${claim}: ${describeCase(cluster, layout, layouts !== installs)}.`;
       const isUnplaced = [...layout.boards.keys()].some(({ name }) => name === NO_BOARD);
-      const doubts = isUnplaced ? [...proof.doubts, "which board the nodes without a board label are on"] : proof.doubts;
+      const doubts = isUnplaced
+        ? [...proof.doubts, "which board the nodes without a board label are on"]
+        : proof.doubts;
       return [unlessDoubted({ subject, problem, field: AFFINITY_FIELD, ...advice }, doubts)];
     }
   }

@@ -50,7 +50,9 @@ function crowdedHome(cluster: Cluster, { space, home }: Proof): Pick<Problem, "p
   if (cluster.metadata?.annotations?.[HOME_ANNOTATION] === undefined) return undefined;
   const boards = space.families.flat();
   const others = boards.filter(({ name }) => name !== home);
-  const takesOne = space.domains.filter(({ rule }) => rule.kind === "apart" && rule.key !== HOSTNAME_LABEL).map(({ board }) => board);
+  const takesOne = space.domains
+    .filter(({ rule }) => rule.kind === "apart" && rule.key !== HOSTNAME_LABEL)
+    .map(({ board }) => board);
   const qualify = sum(boards.find(({ name }) => name === home)?.kinds.map(({ nodes }) => nodes.length) ?? []);
   const needed = space.pods - others.length;
   if (qualify >= needed || !others.every(({ name }) => takesOne.includes(name))) return undefined;
@@ -86,8 +88,14 @@ function amountOf(value: number | string | undefined, replicas: number): number 
 function stalledRollout(world: World, workload: Workload, { space }: Posed): Problem[] {
   const { rollout, replicas, pod, subject, field } = workload;
   const { maxSurge, maxUnavailable } = rollout?.rollingUpdate ?? {};
-  const addsFirst = rollout && rollout.type !== "Recreate" && amountOf(maxUnavailable, replicas) < 1 && amountOf(maxSurge, replicas) > 0;
-  const ignoresOldPods = requiredTerms(pod, "podAntiAffinity").some(({ matchLabelKeys }) => matchLabelKeys?.includes(REVISION_LABEL));
+  const addsFirst =
+    rollout &&
+    rollout.type !== "Recreate" &&
+    amountOf(maxUnavailable, replicas) < 1 &&
+    amountOf(maxSurge, replicas) > 0;
+  const ignoresOldPods = requiredTerms(pod, "podAntiAffinity").some(({ matchLabelKeys }) =>
+    matchLabelKeys?.includes(REVISION_LABEL),
+  );
   if (!addsFirst || ignoresOldPods || !space.rules.some(({ kind }) => kind === "apart")) return [];
   if (!fitOf(poseWorkload(world, { ...workload, replicas: replicas + 1 }, "fit").space).neverFits) return [];
   return [
@@ -109,7 +117,9 @@ function workloadProblems(world: World, workload: Workload): Problem[] {
   if (posed.space.families.length === 0) return [noNode(world, place, posed)];
   const { stuck: outcome, neverFits, exhaustive } = fitOf(posed.space);
   if (!outcome?.stuck) {
-    return exhaustive ? [...undeclaredLabels(place, posed), ...stalledRollout(world, workload, posed)] : [notSearched(subject)];
+    return exhaustive
+      ? [...undeclaredLabels(place, posed), ...stalledRollout(world, workload, posed)]
+      : [notSearched(subject)];
   }
   const { cause, fix } = diagnoseStuck(world, posed.space, outcome.stuck);
   const placed = outcome.seats.length;

@@ -5,7 +5,7 @@ import { nameOf, subjectOf } from "../kubernetes/objects";
 import { describeSelector, labelsOf, matchesSelector } from "../kubernetes/selectors";
 import { CLUSTER_LABEL, type Cluster, COMPONENT_LABEL, POOLER_NAME_LABEL, type Pooler } from "../postgres/api";
 import { instancePod, jobPod, poolerPod } from "../postgres/pods";
-import { operatorsFor, onlyOn } from "../postgres/versions";
+import { onlyOn, operatorsFor } from "../postgres/versions";
 import { withLabelKeys } from "../scheduler/terms";
 import { objectsOf, type World } from "../world";
 
@@ -27,9 +27,15 @@ function isSpread(rule: Selecting): rule is TopologySpreadConstraint {
 function usesOf({ spec }: Cluster): Use[] {
   const { [REQUIRED]: required, [PREFERRED]: preferred } = spec?.affinity?.additionalPodAntiAffinity ?? {};
   return [
-    ...(spec?.topologySpreadConstraints ?? []).map((rule, index) => ({ rule, field: ["spec", "topologySpreadConstraints", index] })),
+    ...(spec?.topologySpreadConstraints ?? []).map((rule, index) => ({
+      rule,
+      field: ["spec", "topologySpreadConstraints", index],
+    })),
     ...(required ?? []).map((rule, index) => ({ rule, field: [...ANTI_AFFINITY, REQUIRED, index] })),
-    ...(preferred ?? []).map(({ podAffinityTerm: rule }, index) => ({ rule, field: [...ANTI_AFFINITY, PREFERRED, index] })),
+    ...(preferred ?? []).map(({ podAffinityTerm: rule }, index) => ({
+      rule,
+      field: [...ANTI_AFFINITY, PREFERRED, index],
+    })),
   ];
 }
 
@@ -55,9 +61,12 @@ function faultOf(rule: Selecting, samples: ReturnType<typeof samplesOf>): string
     return "which tells instances apart by a name or role. A pod has no role until it is scheduled, and roles change";
   }
   // An anti-affinity may well be aimed at another workload.
-  if (!instance) return isSpread(rule) ? "which matches none of the Cluster's instances, so it does not spread them" : undefined;
+  if (!instance)
+    return isSpread(rule) ? "which matches none of the Cluster's instances, so it does not spread them" : undefined;
   if (selects(samples.pooler)) return "which also counts poolers, so they can take the instances' places";
-  return isSpread(rule) && selects(samples.stranger) ? "which also counts the instances of other Clusters in the namespace" : undefined;
+  return isSpread(rule) && selects(samples.stranger)
+    ? "which also counts the instances of other Clusters in the namespace"
+    : undefined;
 }
 
 function missedJobs(world: World, cluster: Cluster, rule: Selecting, job: Pod): string | undefined {
@@ -82,7 +91,12 @@ function clusterProblems(world: World, cluster: Cluster): Problem[] {
     const fault = faultOf(rule, samples) ?? missedJobs(world, cluster, rule, samples.job);
     if (!fault) return [];
     const fix = `Select ${CLUSTER_LABEL}=${nameOf(cluster)} and ${COMPONENT_LABEL}=database.`;
-    return { subject: subjectOf(cluster), field: [...field, "labelSelector"], problem: `${describeUse(rule)}, ${fault}.`, fix };
+    return {
+      subject: subjectOf(cluster),
+      field: [...field, "labelSelector"],
+      problem: `${describeUse(rule)}, ${fault}.`,
+      fix,
+    };
   });
 }
 

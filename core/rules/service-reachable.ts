@@ -2,8 +2,14 @@ import type { Service } from "kubernetes-types/core/v1";
 import { advertisementsOf, announcersOf, poolHolds, poolOf, poolServes, speakersOf } from "../analysis/addresses";
 import { proofOf } from "../analysis/layouts/proof";
 import { usableNodesOf } from "../analysis/layouts/space";
-import { type LoadBalancer, loadBalancersOf, metallbAnnotation, namesMetalLB, pinnedAddresses } from "../analysis/load-balancers";
 import { nodesByName } from "../analysis/live-nodes";
+import {
+  type LoadBalancer,
+  loadBalancersOf,
+  metallbAnnotation,
+  namesMetalLB,
+  pinnedAddresses,
+} from "../analysis/load-balancers";
 import { groupBy } from "../collections";
 import { isIpAddress } from "../config/fields";
 import type { Problem, Rule } from "../findings";
@@ -18,25 +24,43 @@ type Fault = Pick<Problem, "problem" | "fix" | "atMost">;
 const SHARING_ANNOTATION = "metallb.io/allow-shared-ip";
 
 function notChecked(what: string): Fault {
-  return { problem: `Not checked: ${what}.`, fix: "Include MetalLB's pools and advertisements, or run `boardwise audit`.", atMost: "info" };
+  return {
+    problem: `Not checked: ${what}.`,
+    fix: "Include MetalLB's pools and advertisements, or run `boardwise audit`.",
+    atMost: "info",
+  };
 }
 
 const byAddress = perWorld((world) =>
-  groupBy(loadBalancersOf(world).flatMap(({ service }) => pinnedAddresses(service).map((address) => ({ address, service }))), ({ address }) => address),
+  groupBy(
+    loadBalancersOf(world).flatMap(({ service }) => pinnedAddresses(service).map((address) => ({ address, service }))),
+    ({ address }) => address,
+  ),
 );
 
 function pinFault(world: World, service: Service): Fault | undefined {
   const addresses = pinnedAddresses(service);
   if (metallbAnnotation(service, ADDRESS_ANNOTATION) !== undefined && service.spec?.loadBalancerIP) {
-    return { problem: `MetalLB refuses ${ADDRESS_ANNOTATION} together with loadBalancerIP.`, fix: "Remove loadBalancerIP." };
+    return {
+      problem: `MetalLB refuses ${ADDRESS_ANNOTATION} together with loadBalancerIP.`,
+      fix: "Remove loadBalancerIP.",
+    };
   }
   const malformed = addresses.find((address) => !isIpAddress(address));
-  if (malformed !== undefined) return { problem: `"${malformed}" is not an IP address.`, fix: "Write one address, without a mask." };
+  if (malformed !== undefined)
+    return { problem: `"${malformed}" is not an IP address.`, fix: "Write one address, without a mask." };
   const key = metallbAnnotation(service, SHARING_ANNOTATION);
   const rival = addresses
     .flatMap((address) => byAddress(world).get(address) ?? [])
-    .find((other) => other.service !== service && (!key || key !== metallbAnnotation(other.service, SHARING_ANNOTATION)));
-  return rival && { problem: `${subjectOf(rival.service)} asks for ${rival.address} too, and only one gets it.`, fix: "Give each its own address." };
+    .find(
+      (other) => other.service !== service && (!key || key !== metallbAnnotation(other.service, SHARING_ANNOTATION)),
+    );
+  return (
+    rival && {
+      problem: `${subjectOf(rival.service)} asks for ${rival.address} too, and only one gets it.`,
+      fix: "Give each its own address.",
+    }
+  );
 }
 
 function unpinned(world: World, service: Service): Fault {
@@ -45,7 +69,9 @@ function unpinned(world: World, service: Service): Fault {
     fix: `Set the annotation ${ADDRESS_ANNOTATION} to an address of a pool.`,
   };
   if (namesMetalLB(service) || speakersOf(world) || objectsOf(world, "IPAddressPool").length > 0) return fault;
-  return world.topology.controlPlane === "managed" ? notChecked("nothing shows which load balancer serves it") : { ...fault, atMost: "warning" };
+  return world.topology.controlPlane === "managed"
+    ? notChecked("nothing shows which load balancer serves it")
+    : { ...fault, atMost: "warning" };
 }
 
 function missingPool(world: World, service: Service): Fault {
@@ -57,7 +83,9 @@ function missingPool(world: World, service: Service): Fault {
     return notChecked(`${name ? `the pool ${name}` : `the pool of ${address}`} is not in sight`);
   }
   return {
-    problem: name ? `The pool ${name} does not exist, so it gets no address.` : `${address} is in no address pool, so it is never assigned.`,
+    problem: name
+      ? `The pool ${name} does not exist, so it gets no address.`
+      : `${address} is in no address pool, so it is never assigned.`,
     fix: `Add an IPAddressPool that holds it${pools.length > 0 ? `, or use an address of ${listed(pools, "or")}` : ""}.`,
   };
 }
@@ -67,14 +95,21 @@ function poolFault(world: World, pool: IPAddressPool, service: Service): Fault |
   const outside = pinnedAddresses(service).find((address) => !poolHolds(pool, address));
   if (outside) {
     const ranges = listed(pool.spec?.addresses ?? []) || "empty";
-    return { problem: `${outside} is not in the pool ${name} (${ranges}), so it is never assigned.`, fix: "Use an address of that pool." };
+    return {
+      problem: `${outside} is not in the pool ${name} (${ranges}), so it is never assigned.`,
+      fix: "Use an address of that pool.",
+    };
   }
   if (!poolServes(world, pool, service)) {
-    return { problem: `The serviceAllocation of the pool ${name} leaves it out.`, fix: "Widen the allocation, or use another pool." };
+    return {
+      problem: `The serviceAllocation of the pool ${name} leaves it out.`,
+      fix: "Widen the allocation, or use another pool.",
+    };
   }
   if (advertisementsOf(world, pool, service).length > 0) return undefined;
   const mayUseBgp = world.objects.some(({ kind }) => kind === "BGPAdvertisement");
-  if (mayUseBgp || world.unread.L2Advertisement) return notChecked(`no L2Advertisement in sight covers the pool ${name}`);
+  if (mayUseBgp || world.unread.L2Advertisement)
+    return notChecked(`no L2Advertisement in sight covers the pool ${name}`);
   return {
     problem: `No L2Advertisement covers the pool ${name}, so unless BGP does, no node announces the address.`,
     fix: `Add an L2Advertisement that lists ${name}.`,
@@ -102,7 +137,11 @@ function announcerFault(world: World, { service, cluster: name, leadsTo }: LoadB
     }
   }
   if (announcers.length > 1 || world.nodes.length === 1) return undefined;
-  return { problem: `Only ${announcers[0]} can announce its address, so nothing answers while that node is away.`, fix, atMost: "warning" };
+  return {
+    problem: `Only ${announcers[0]} can announce its address, so nothing answers while that node is away.`,
+    fix,
+    atMost: "warning",
+  };
 }
 
 function faultOf(world: World, balancer: LoadBalancer): Fault | undefined {
@@ -111,7 +150,10 @@ function faultOf(world: World, balancer: LoadBalancer): Fault | undefined {
   if (!isOurs) return undefined;
   if (pinnedAddresses(service).length === 0) return cluster === undefined ? undefined : unpinned(world, service);
   const pool = poolOf(world, service);
-  return pinFault(world, service) ?? (pool ? (poolFault(world, pool, service) ?? announcerFault(world, balancer)) : missingPool(world, service));
+  return (
+    pinFault(world, service) ??
+    (pool ? (poolFault(world, pool, service) ?? announcerFault(world, balancer)) : missingPool(world, service))
+  );
 }
 
 export const serviceReachable: Rule = {

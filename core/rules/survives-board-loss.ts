@@ -6,7 +6,8 @@ import type { World } from "../world";
 import { type Breach, checkLayouts } from "./layout-rule";
 
 function adviceFor({ topology }: World, cluster: Cluster, { space }: Proof): Pick<Problem, "fix" | "atMost"> {
-  if (topology.boards.length === 1) return { fix: "Add a second board, and keep backups elsewhere until then.", atMost: "warning" };
+  if (topology.boards.length === 1)
+    return { fix: "Add a second board, and keep backups elsewhere until then.", atMost: "warning" };
   if (space.families.flat().length === 1) {
     return { fix: "Its boards, selectors and tolerations leave it one board. Let it use a node of another." };
   }
@@ -29,5 +30,7 @@ export const survivesBoardLoss: Rule = {
   scope: "resource",
   severity: "error",
   check: (world) =>
-    checkLayouts(world, (cluster, proof) => (proof.space.pods > 1 ? (layout) => breachIn(world, cluster, proof, layout) : undefined)),
+    checkLayouts(world, (cluster, proof) =>
+      proof.space.pods > 1 ? (layout) => breachIn(world, cluster, proof, layout) : undefined,
+    ),
 };

@@ -13,10 +13,15 @@ export interface Fit {
 
 /** A lone spread always has an emptiest domain, so a pod fits for as long as every domain has a node with room. */
 function cannotFill({ rules, families, domains, domainsCounted, pods }: Space): boolean {
-  const hasRoom = families.flat().every(({ kinds }) => kinds.every(({ seats }) => seats.every(({ room }) => room === pods)));
+  const hasRoom = families
+    .flat()
+    .every(({ kinds }) => kinds.every(({ seats }) => seats.every(({ room }) => room === pods)));
   const [rule] = rules;
   if (families.length === 0 || !hasRoom || rules.length > 1) return false;
-  return !rule || (rule.kind === "spread" && domains.length === domainsCounted.get(rule) && domains.length >= rule.minDomains);
+  return (
+    !rule ||
+    (rule.kind === "spread" && domains.length === domainsCounted.get(rule) && domains.length >= rule.minDomains)
+  );
 }
 
 const fits = new WeakMap<Space, Fit>();

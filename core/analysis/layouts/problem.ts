@@ -77,5 +77,10 @@ export function pose(world: World, question: Question): Posed {
       tellsNodesApart: asks === "layout",
     }),
   );
-  return { space, pod, undeclared, doubts: [...undeclared.map(describeUndeclared), ...leftOut, ...customSchedulerOf(spec)] };
+  return {
+    space,
+    pod,
+    undeclared,
+    doubts: [...undeclared.map(describeUndeclared), ...leftOut, ...customSchedulerOf(spec)],
+  };
 }

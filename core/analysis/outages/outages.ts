@@ -49,7 +49,7 @@ function addressOf(world: World, cluster: Cluster): (failure: Failure) => boolea
 function settingsOf(world: World, cluster: Cluster): (failure: Failure) => Setting {
   const roles = rolesNeededBy(cluster);
   const path = failoverPathOf(world).filter(({ role }) => roles.includes(role));
-  const isPathKnown = roles.every((role) => path.some((member) => member.role === role && member.isCertain));
+  const isPathKnown = roles.every((role) => path.some((member) => member.role === role && member.doubts.length === 0));
   const store = backupStoreOf(world, cluster);
   const addressAnswers = addressOf(world, cluster);
   return (failure: Failure): Setting => {
