@@ -1,11 +1,29 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../core/errors";
+import { NoClusterError } from "./kubernetes-errors";
 
-/** Asks again, ever less often, until the answer is yes. */
-export async function waitUntil(holds: () => Promise<boolean>, seconds: number, failure: string): Promise<void> {
-  const deadline = Date.now() + seconds * 1000;
-  for (let pauseMs = 100; !(await holds()); pauseMs = Math.min(pauseMs * 2, 2000)) {
-    if (Date.now() > deadline) throw new UserError(failure);
-    await sleep(pauseMs);
+/** Work that is under way and may take hours, such as a restore. The time that it takes does not count. */
+export interface Busy {
+  readonly busy: string;
+}
+
+export type Obstacle = string | Busy | undefined;
+
+/** Asks until nothing is in the way. An API that is briefly out of reach is one more obstacle. */
+export async function waitWhile(
+  obstacle: () => Promise<Obstacle>,
+  seconds: number,
+  explain: (lastObstacle: string) => string,
+): Promise<void> {
+  let deadline = Date.now() + seconds * 1000;
+  for (;;) {
+    const found = await obstacle().catch((error: unknown) => {
+      if (error instanceof NoClusterError) return error.message;
+      throw error;
+    });
+    if (found === undefined) return;
+    if (typeof found !== "string") deadline = Date.now() + seconds * 1000;
+    else if (Date.now() > deadline) throw new UserError(explain(found));
+    await sleep(500);
   }
 }

@@ -5,7 +5,7 @@ import { conditionOf, isPodReady } from "../core/live/status";
 import { BARMAN_PLUGIN, type Backup, type Cluster, POSTGRES_API } from "../core/postgres/api";
 import { metadata } from "../core/stack/metadata";
 import { type KubernetesApi, pathOf } from "../io/kubernetes";
-import { type Obstacle, waitWhile } from "./polling";
+import { type Obstacle, waitWhile } from "../io/waiting";
 import { podsOf } from "./ready";
 import { type WaitInputs, waitProvider } from "./wait";
 

@@ -7,7 +7,7 @@ import { labelsOf } from "../core/kubernetes/selectors";
 import { conditionOf, isPodReady } from "../core/live/status";
 import { CLUSTER_LABEL, type Cluster, type Database, HEALTHY_PHASE, POOLER_NAME_LABEL } from "../core/postgres/api";
 import { type KubernetesApi, pathOf } from "../io/kubernetes";
-import { type Obstacle, waitWhile } from "./polling";
+import { type Obstacle, waitWhile } from "../io/waiting";
 import { type WaitInputs, waitProvider } from "./wait";
 
 interface Role {

@@ -1,7 +1,7 @@
 import { METALLB_API } from "../core/kubernetes/metallb";
 import { POSTGRES_API } from "../core/postgres/api";
 import { ApiError, type KubernetesApi, resourceOf } from "../io/kubernetes";
-import { waitWhile } from "./polling";
+import { waitWhile } from "../io/waiting";
 import { type WaitInputs, waitProvider } from "./wait";
 
 /** For each webhook, an object that passes its CRD's schema, so that a dry run takes it that far. */

@@ -42,6 +42,11 @@ export function differing(current: Labels, wanted: Labels): string[] {
   return Object.keys(wanted).filter((key) => current[key] !== wanted[key]);
 }
 
+/** Claims on entries that count as ours from the start. */
+export function claimsOn(values: Labels): Claims {
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, { value }]));
+}
+
 export function claimedValues(claims: Claims): Labels {
   return Object.fromEntries(Object.entries(claims).map(([key, { value }]) => [key, value]));
 }

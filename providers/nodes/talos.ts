@@ -1,12 +1,12 @@
 // Labels and controller manager flags, in the node's live machine config.
 import { UserError } from "../../core/errors";
 import type { Labels } from "../../core/kubernetes/objects";
-import { claimedValues, differing, isEmpty, settle } from "../../core/talos/claims";
+import { claimedValues, claimsOn, differing, isEmpty, type Settlement, settle } from "../../core/talos/claims";
 import { type Changes, patchFor, readSection } from "../../core/talos/documents";
 import { labelObstacle, type MachineConfig, writeObstacle } from "../../core/talos/obstacles";
 import { TalosNode } from "../../io/talosctl";
 import { NodeAwayError } from "../../io/talosctl-errors";
-import { waitUntil } from "../../io/waiting";
+import { waitWhile } from "../../io/waiting";
 import { shownLabels } from "./kubernetes";
 import { type NodeClaims, type NodeInputs, warn, warnOfKept } from "./state";
 
@@ -17,11 +17,15 @@ function talosNode({ node, address, talos }: NodeInputs): TalosNode {
   return new TalosNode(node, address, talos);
 }
 
-function labelsNotShown({ node }: NodeInputs): string {
-  return (
-    `The Node object of ${node} does not match its machine config after ${LABEL_SECONDS} s. A taint in a worker's ` +
-    "config blocks all its labels, as does a Kubernetes API that is down. " +
-    "Look for NodeApplyController in `talosctl logs controller-runtime`."
+/** Waits until no label is left to arrive on the Node object, or to leave it. */
+function awaitLabels(node: string, outstanding: () => Promise<string[]>): Promise<void> {
+  return waitWhile(
+    async () => (await outstanding()).join(", ") || undefined,
+    LABEL_SECONDS,
+    (obstacle) =>
+      `The Node object of ${node} does not match its machine config after ${LABEL_SECONDS} s (${obstacle}). ` +
+      "A taint in a worker's config blocks all its labels, as does a Kubernetes API that is down. " +
+      "Look for NodeApplyController in `talosctl logs controller-runtime`.",
   );
 }
 
@@ -45,16 +49,31 @@ function tellWhatToCommit({ node, viaTalos }: NodeInputs, { documents }: Machine
   );
 }
 
-async function awaitControllerManager(machine: TalosNode, node: string, oldStart?: string): Promise<void> {
-  await waitUntil(
+function awaitControllerManager(machine: TalosNode, node: string, oldStart?: string): Promise<void> {
+  return waitWhile(
     async () => {
       const pod = await machine.controllerManager();
-      return pod?.isReady === true && pod.startedAt !== oldStart;
+      if (!pod?.isReady) return "is not ready";
+      return pod.startedAt === oldStart ? "has not restarted" : undefined;
     },
     RESTART_SECONDS,
-    `The controller manager on ${node} is not ready with its new flags after ${RESTART_SECONDS} s. ` +
+    (obstacle) =>
+      `The controller manager on ${node} ${obstacle} ${RESTART_SECONDS} s after its flags changed. ` +
       "Later control-plane nodes were not touched. See `talosctl get staticpodstatus`.",
   );
+}
+
+function settleConfig(
+  { documents }: MachineConfig,
+  { viaTalos }: NodeInputs,
+  claims: NodeClaims,
+): { labels: Settlement; flags: Settlement; mustWrite: boolean } {
+  const labels = settle(readSection(documents, "labels"), viaTalos.labels, claims.talosLabels);
+  const currentFlags = readSection(documents, "flags");
+  // The Clusters' timings rely on these flags, so one that was adopted must not outlive its setting.
+  const adopted = Object.entries(viaTalos.flags).filter(([key, value]) => currentFlags[key] === value);
+  const flags = settle(currentFlags, viaTalos.flags, { ...claimsOn(Object.fromEntries(adopted)), ...claims.flags });
+  return { labels, flags, mustWrite: !isEmpty(labels.changes, flags.changes) };
 }
 
 async function settleLiveConfig(inputs: NodeInputs, claims: NodeClaims): Promise<void> {
@@ -66,9 +85,7 @@ async function settleLiveConfig(inputs: NodeInputs, claims: NodeClaims): Promise
     isEmpty(viaTalos.flags, claims.flags) ? undefined : machine.controllerManager(),
   ]);
   const config = await machine.config();
-  const labels = settle(readSection(config.documents, "labels"), viaTalos.labels, claims.talosLabels);
-  const flags = settle(readSection(config.documents, "flags"), viaTalos.flags, claims.flags);
-  const mustWrite = !isEmpty(labels.changes, flags.changes);
+  const { labels, flags, mustWrite } = settleConfig(config, inputs, claims);
   const obstacle = (mustWrite && writeObstacle(inputs, config)) || labelObstacle(inputs, config, status);
   if (obstacle) throw new UserError(obstacle);
 
@@ -77,7 +94,10 @@ async function settleLiveConfig(inputs: NodeInputs, claims: NodeClaims): Promise
     claims.talosLabels = { ...labels.claims, ...claims.talosLabels };
     claims.flags = { ...flags.claims, ...claims.flags };
     await machine.patch(patchesFor(config, labels.changes, flags.changes));
-    await readBack(machine, inputs, claims);
+    // Talos has no compare-and-swap, so another writer can overwrite a patch that succeeded.
+    if (settleConfig(await machine.config(), inputs, claims).mustWrite) {
+      throw new UserError(`The patch to ${node} did not hold. Stop whatever else writes its config, then run again.`);
+    }
     tellWhatToCommit(inputs, config);
   }
   claims.talosLabels = labels.claims;
@@ -85,34 +105,16 @@ async function settleLiveConfig(inputs: NodeInputs, claims: NodeClaims): Promise
   warnOfKept(node, "label", labels.kept);
   warnOfKept(node, "controller manager flag", flags.kept);
 
-  const deleted = Object.keys(labels.changes).filter((key) => labels.changes[key] === null);
-  await waitUntil(
-    async () => {
-      const shown = await machine.status();
-      return (
-        differing(shown.labels, viaTalos.labels).length === 0 && !deleted.some((key) => shown.ownedLabels.includes(key))
-      );
-    },
-    LABEL_SECONDS,
-    labelsNotShown(inputs),
-  );
+  await awaitLabels(node, async () => {
+    const shown = await machine.status();
+    const leaving = shown.ownedLabels.filter((key) => labels.changes[key] === null);
+    return [...differing(shown.labels, viaTalos.labels), ...leaving];
+  });
   if (controllerManager) {
     await awaitControllerManager(machine, node, isEmpty(flags.changes) ? undefined : controllerManager.startedAt);
   }
   if (mustWrite && (await machine.bootId()) !== bootId) {
     throw new UserError(`${node} rebooted while it was being patched. Check that it is healthy, then run again.`);
-  }
-}
-
-/** Talos has no compare-and-swap, so another writer can overwrite a patch that succeeded. */
-async function readBack(machine: TalosNode, { node, viaTalos }: NodeInputs, claims: NodeClaims): Promise<void> {
-  const { documents } = await machine.config();
-  const labels = settle(readSection(documents, "labels"), viaTalos.labels, claims.talosLabels);
-  const flags = settle(readSection(documents, "flags"), viaTalos.flags, claims.flags);
-  if (!isEmpty(labels.changes, flags.changes)) {
-    throw new UserError(
-      `The patch to ${node} did not hold. Make sure that nothing else writes its config, then run again.`,
-    );
   }
 }
 
@@ -132,14 +134,9 @@ async function needsNothing(inputs: NodeInputs, claims: NodeClaims): Promise<boo
 /** The config was replaced whole, so all that is left is to see the labels arrive. */
 async function awaitSuppliedConfig(inputs: NodeInputs, claims: NodeClaims): Promise<void> {
   const { labels, flags } = inputs.viaTalos;
-  claims.talosLabels = settle({}, labels, {}).claims;
-  claims.flags = settle({}, flags, {}).claims;
-  if (isEmpty(labels)) return;
-  await waitUntil(
-    async () => differing(await shownLabels(inputs), labels).length === 0,
-    LABEL_SECONDS,
-    labelsNotShown(inputs),
-  );
+  claims.talosLabels = claimsOn(labels);
+  claims.flags = claimsOn(flags);
+  if (!isEmpty(labels)) await awaitLabels(inputs.node, async () => differing(await shownLabels(inputs), labels));
 }
 
 /** Returns what could not be checked. */

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import Module from "node:module";
 import * as pulumi from "@pulumi/pulumi";
-import { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
 import { load } from "js-yaml";
 import { Nodes } from "../../components/nodes";
 import { machineConfig, PLANTED_SECRET } from "../../lab/talos/config";
+import { registrations } from "../support/pulumi";
 import { homelab } from "../support/stacks";
 
 const ORDER = ["rock5", "rock6", "rock7", "rock4", "rock1", "rock2", "rock3"];
@@ -23,35 +23,18 @@ const nameIn = (urn: string) => urn.split("::").at(-1);
 
 /** What the engine is sent for a `Nodes`, and for one resource that depends on it. */
 async function register(args = {}, sdk: object | null = { machine: { ConfigurationApply } }) {
-  const requests: any[] = [];
-  const { registerResource } = MockMonitor.prototype;
   const { _load } = Module as any;
-  MockMonitor.prototype.registerResource = function (request, callback) {
-    requests.push({
-      type: request.getType(),
-      name: request.getName(),
-      parent: nameIn(request.getParent()),
-      after: request.getDependenciesList(),
-      inputs: request.getObject().toJavaScript(),
-    });
-    return registerResource.call(this, request, callback);
-  };
   (Module as any)._load = (id, ...rest) => {
     if (id !== "@pulumiverse/talos") return _load(id, ...rest);
     if (sdk) return sdk;
     throw Object.assign(new Error(id), { code: "MODULE_NOT_FOUND" });
   };
   try {
-    await pulumi.runtime.setMocks({
-      newResource: ({ name, inputs }) => ({ id: name, state: inputs }),
-      call: () => ({}),
+    return await registrations(() => {
+      const nodes = new Nodes("nodes", { ...homelab(), ...args });
+      return new (pulumi.CustomResource as any)("test:index:Last", "last", {}, { dependsOn: nodes }).urn.promise();
     });
-    const nodes = new Nodes("nodes", { ...homelab(), ...args });
-    const last = new (pulumi.CustomResource as any)("test:index:Last", "last", {}, { dependsOn: nodes });
-    await last.urn.promise();
-    return requests;
   } finally {
-    MockMonitor.prototype.registerResource = registerResource;
     (Module as any)._load = _load;
   }
 }
@@ -62,7 +45,7 @@ describe("Nodes", () => {
   it("chains one child for each node, the control plane last, and needs no Talos package", async () => {
     const children = ofType(await register({}, null), NODE);
     assert.deepEqual(
-      children.map(({ inputs, parent, after }) => [inputs.node, parent, after.map(nameIn)]),
+      children.map(({ inputs, parent, after }) => [inputs.node, nameIn(parent), after.map(nameIn)]),
       ORDER.map((node, index) => [node, "nodes", index > 0 ? [`nodes-${ORDER[index - 1]}`] : []]),
     );
     assert.deepEqual(children[0].inputs.talos, { context: "bletchley" });
@@ -88,7 +71,7 @@ describe("Nodes", () => {
         ORDER,
       );
       for (const [index, { inputs, parent, after }] of applies.entries()) {
-        assert.deepEqual([inputs.applyMode, inputs.onDestroy, parent], ["no_reboot", undefined, "nodes"]);
+        assert.deepEqual([inputs.applyMode, inputs.onDestroy, nameIn(parent)], ["no_reboot", undefined, "nodes"]);
         assert.equal(after.join().endsWith(`${NODE}::nodes-${ORDER[index - 1]}`), index > 0);
       }
       for (const { name, inputs, after } of ofType(requests, NODE)) {

@@ -182,6 +182,12 @@ describe("a node's settings, with the real talosctl", () => {
     });
   }
 
+  it("removes the grace period with its setting, even if a killed run had set it", async () => {
+    await rig.create(inputs("rock1", failover));
+    await rig.update(await rig.create(inputs("rock1", failover)), inputs("rock1"));
+    assert.deepEqual(rig.cluster.restarts.at(-1), {});
+  });
+
   it("keeps its labels when they move from one API to the other and back", async () => {
     const direct = inputs("rock5", { topology: { labelThrough: "kubernetes" } });
     const state = await rig.update(await rig.create(inputs("rock5")), direct);
