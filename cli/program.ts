@@ -33,6 +33,18 @@ const COMMANDS: readonly Declaration[] = [
     load: async () => (await import("./commands/check.js")).check,
   },
   {
+    usage: "why <file>",
+    summary: "Say which nodes can take a pod or a workload, and what keeps it off the others. The file may be -.",
+    options: [
+      configOption(),
+      snapshotOption(),
+      formatOption(),
+      new Option("--offline", "use the nodes that the stack declares, and contact no cluster").conflicts("snapshot"),
+    ],
+    examples: ["kubectl get pod web-0 -o yaml | boardwise why -", "boardwise why deployment.yaml --offline"],
+    load: async () => (await import("./commands/why.js")).why,
+  },
+  {
     usage: "render",
     summary: "Print the Kubernetes objects that `pulumi up` would create, without the Secrets.",
     options: [

@@ -25,6 +25,9 @@ export interface Manifests {
   readonly others: readonly string[];
 }
 
+/** Whether a Cluster with a value of the wrong type is bad input, or is left to the rule `valid-cluster`. */
+type BadClusters = "refuse" | "keep";
+
 function refuse({ locate }: Document, field: FieldPath, message: string): never {
   const { file, line } = locate(field);
   throw new UserError(`${file}:${line}: ${message}`);
@@ -45,12 +48,13 @@ function refuseIfHeadless(document: Document): void {
   }
 }
 
-function toManifest(document: Document): Manifest | undefined {
+function toManifest(document: Document, badClusters: BadClusters): Manifest | undefined {
   const { value } = document;
   const kind = isKubeObject(value) && knownKindOf(value);
   if (!kind) return undefined;
   const misfit = misfitOf(kind, value);
-  if (misfit) {
+  const isForRules = kind === "Cluster" && misfit?.path[0] === "spec" && badClusters === "keep";
+  if (misfit && !isForRules) {
     refuse(document, misfit.path as FieldPath, `In this ${kind}, ${formatPath(misfit.path)} ${misfit.message}.`);
   }
   if (value.metadata?.name) return { ...document, value };
@@ -75,12 +79,12 @@ function holds(value: unknown, field: FieldPath): boolean {
   return field.reduce((inner, step) => (isMap(inner) ? inner[step] : undefined), value) !== undefined;
 }
 
-export async function readManifests(paths: readonly string[]): Promise<Manifests> {
+export async function readManifests(paths: readonly string[], badClusters: BadClusters): Promise<Manifests> {
   const objects: Manifest[] = [];
   const talos: Document[] = [];
   const others: string[] = [];
   for (const document of await readDocuments(paths)) {
-    const manifest = toManifest(document);
+    const manifest = toManifest(document, badClusters);
     if (manifest) objects.push(manifest);
     else if (isTalosDocument(document.value)) talos.push(document);
     else {

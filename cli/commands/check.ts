@@ -3,6 +3,7 @@ import { countBy } from "../../core/collections";
 import { UserError } from "../../core/errors";
 import { type Finding, hasError } from "../../core/findings";
 import { type KubeObject, subjectOf } from "../../core/kubernetes/objects";
+import { readableWorld } from "../../core/postgres/admission";
 import { plannedNodes } from "../../core/preflight/planned-nodes";
 import { judge } from "../../core/rules/judge";
 import { declaredNodesFor, statedOperatorVersion } from "../../core/stack/foreign";
@@ -73,11 +74,12 @@ function judgeSet(
       [...set, ...talos].map(({ value, locate }) => [value, { locate }]),
     ),
   };
+  const readable = readableWorld(world);
   return {
     findings: judge(world, stack, ["resource", "stack"]).filter(({ subject }) => !borrowed.has(subject)),
-    clusters: objectsOf(world, "Cluster").map((cluster) =>
+    clusters: objectsOf(readable, "Cluster").map((cluster) =>
       // A spread would compute the outages, which most reports never show.
-      Object.assign(analyseCluster(world, cluster), { source: world.origins.get(cluster)?.locate?.([]) }),
+      Object.assign(analyseCluster(readable, cluster), { source: world.origins.get(cluster)?.locate?.([]) }),
     ),
   };
 }
@@ -89,7 +91,7 @@ function tally(kinds: readonly string[]): string {
 
 export async function check(paths: string[], options: CheckOptions): Promise<ExitCode> {
   const stackFile = await readStackFile(options.config);
-  const manifests = await readManifests(paths);
+  const manifests = await readManifests(paths, "keep");
   const { objects, talos, others } = manifests;
   const read = [...objects.map(({ value }) => String(value.kind)), ...talos.map(() => "Talos config")];
   if (read.length === 0) {
@@ -106,7 +108,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<Exi
   const clusters = results.flatMap((result) => result.clusters);
 
   const notChecked = [
-    ...(clusters.length === 0 ? ["Any database: there is no CloudNativePG Cluster in these files."] : []),
+    ...(read.includes("Cluster") ? [] : ["Any database: there is no CloudNativePG Cluster in these files."]),
     ...(others.length > 0 ? [`Documents that no rule reads: ${tally(others)}.`] : []),
     ...(base.nodesFrom === "declared"
       ? ["Labels and taints that the stack does not declare. `--snapshot` gives them."]

@@ -1,6 +1,7 @@
 import { analyseClusters } from "../../core/analysis/clusters";
 import type { ClusterAnalysis } from "../../core/analysis/results";
 import { hasError } from "../../core/findings";
+import { readableWorld } from "../../core/postgres/admission";
 import { judge } from "../../core/rules/judge";
 import { stackWorld } from "../../core/stack/world";
 import { readStackFile } from "../../io/stack-file";
@@ -28,7 +29,7 @@ export async function plan(options: SharedOptions): Promise<ExitCode> {
   const { stack } = await readStackFile(options.config);
   const world = stackWorld(stack);
   const findings = judge(world, stack, ["resource", "stack"]);
-  const clusters = analyseClusters(world);
+  const clusters = analyseClusters(readableWorld(world));
   const notChecked = [
     "Labels and taints that the stack does not declare. `boardwise audit` reads them from the cluster.",
     "Whether this is a safe change to what runs now. `pulumi preview` checks that where it reaches the cluster.",
@@ -37,7 +38,7 @@ export async function plan(options: SharedOptions): Promise<ExitCode> {
   print(options.format, { clusters, findings, notChecked }, () => [
     heading("Boards"),
     ...boardsPicture(world.topology, clusters),
-    ...(clusters.length === 0 ? [paragraph("The stack has no Clusters, so it only labels the nodes.")] : []),
+    ...(stack.clusters.length === 0 ? [paragraph("The stack has no Clusters, so it only labels the nodes.")] : []),
     ...clusterSections(world, clusters),
     ...runbook(clusters),
     ...notCheckedSection(notChecked),

@@ -8,6 +8,8 @@ import { layoutSummary, layoutsReport } from "./layouts";
 import { outagesReport } from "./outages";
 import { type Block, bullets, heading, paragraph, table, toned } from "./report";
 
+export type LocatedCluster = ClusterAnalysis & { readonly source?: Source };
+
 function nameOf({ namespace, name }: ClusterAnalysis): string {
   return `${namespace}/${name}`;
 }
@@ -19,11 +21,11 @@ function likenessOf(cluster: ClusterAnalysis): string {
   return JSON.stringify([instances, home, replication, exhaustive, notes, layouts, outages]);
 }
 
-export function clusterSections(world: World, clusters: readonly ClusterAnalysis[]): Block[] {
+export function clusterSections(world: World, clusters: readonly LocatedCluster[]): Block[] {
   const groups = clusters.length > 1 ? [...groupBy(clusters, likenessOf).values()] : clusters.map((only) => [only]);
   return groups.flatMap((alike) => {
     const cluster = alike[0] as ClusterAnalysis;
-    const names = alike.map(nameOf);
+    const names = alike.map((one) => (one.source ? `${nameOf(one)} (${placeOf(one)})` : nameOf(one)));
     const home = cluster.home === null ? "" : ` Home is ${cluster.home}.`;
     const replication = cluster.instances > 1 ? `, ${cluster.replication.replace(/^\w+/, "$& replication")}` : "";
     return [
@@ -36,8 +38,6 @@ export function clusterSections(world: World, clusters: readonly ClusterAnalysis
     ];
   });
 }
-
-export type LocatedCluster = ClusterAnalysis & { readonly source?: Source };
 
 export function clusterTable(clusters: readonly LocatedCluster[]): Block[] {
   if (clusters.length === 0) return [];
