@@ -1,6 +1,7 @@
 // The commands and their flags. A command's code is loaded only when it runs.
 import { Command, Option } from "commander";
 import { description, version } from "../package.json";
+import { operationOptions } from "./commands/operation-options";
 import { configOption, type ExitCode, formatOption, snapshotOption } from "./options";
 
 interface Declaration {
@@ -93,6 +94,43 @@ const COMMANDS: readonly Declaration[] = [
       "boardwise init --board left=n1,n2,n3 --board right=n4,n5",
     ],
     load: async () => (await import("./commands/init.js")).init,
+  },
+  {
+    usage: "drain [nodes...]",
+    summary: "Say what draining each node would do, in the order with the fewest switchovers, and do it on request.",
+    options: [
+      new Option("--board <name>", "every node of this board"),
+      new Option("--all", "every node"),
+      new Option("--together", "plan for the nodes to stay drained, as --execute without --then leaves them"),
+      new Option("--then <command>", "run this for each drained node, named in $BOARDWISE_NODE, and bring it back"),
+      new Option("--allow-outage", "go ahead although the plan holds an outage"),
+      ...operationOptions(),
+    ],
+    examples: [
+      "boardwise drain --all",
+      "boardwise drain rock4 --execute",
+      `boardwise drain --all --execute --then 'talosctl reboot --nodes "$BOARDWISE_NODE_ADDRESS"'`,
+    ],
+    load: async () => (await import("./commands/drain.js")).drain,
+  },
+  {
+    usage: "promote [cluster] [instance]",
+    summary: "Move primaries to replicas that have caught up. With no argument, list the nodes that primaries hold.",
+    options: [
+      new Option("--home", "return primaries to their home board"),
+      new Option("--consolidate", "gather primaries on the fewest nodes"),
+      new Option("--spread", "spread primaries over the most nodes"),
+      ...operationOptions(),
+    ],
+    examples: ["boardwise promote --home --execute", "boardwise promote pg pg-2", "boardwise promote --consolidate"],
+    load: async () => (await import("./commands/promote.js")).promote,
+  },
+  {
+    usage: "rebuild <cluster> <instance>",
+    summary: "Delete a replica and its volume, and have the operator copy a new one.",
+    options: operationOptions(),
+    examples: ["boardwise rebuild pg pg-3", "boardwise rebuild postgres/pg pg-3 --execute"],
+    load: async () => (await import("./commands/rebuild.js")).rebuild,
   },
 ];
 

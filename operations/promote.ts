@@ -1,0 +1,89 @@
+// A switchover, asked for as the operator's own kubectl plugin asks for it.
+import { SWITCHOVER_PHASE, whyNoPrimary } from "../core/analysis/drain/candidates";
+import {
+  type Database,
+  databasesOf,
+  isChangingPrimary,
+  isFollowing,
+  primaryOf,
+} from "../core/analysis/drain/databases";
+import { type PromotionPlan, promotion } from "../core/analysis/drain/promotions";
+import { describeAction, type Switchover } from "../core/analysis/drain/steps";
+import { whyBehind } from "../core/analysis/drain/wholeness";
+import { nameOf, namespaceOf } from "../core/kubernetes/objects";
+import { labelsOf } from "../core/kubernetes/selectors";
+import { type Cluster, INSTANCE_ROLE_LABEL } from "../core/postgres/api";
+import { listed } from "../core/words";
+import type { World } from "../core/world";
+import { pathOf } from "../io/kubernetes";
+import { PATIENCE_SECONDS, type Session, Stopped, until } from "./session";
+
+export function databaseIn(world: World, id: string): Database {
+  const database = databasesOf(world).get(id);
+  if (!database) throw new Stopped(`The Cluster ${id} is gone.`);
+  return database;
+}
+
+/** The resource version makes the write fail if the Cluster has changed since it was judged. */
+async function requestSwitchover({ api, clock }: Session, cluster: Cluster, target: string): Promise<void> {
+  const now = new Date(clock.now()).toISOString();
+  const notReady = {
+    type: "Ready",
+    status: "False",
+    reason: "ClusterIsNotReady",
+    message: `Boardwise is promoting ${target}`,
+    lastTransitionTime: now.replace(/\.\d+Z$/, "Z"),
+  };
+  const status = {
+    targetPrimary: target,
+    targetPrimaryTimestamp: now.replace(/Z$/, "000Z"),
+    phase: SWITCHOVER_PHASE,
+    phaseReason: `Switching over to ${target}`,
+    conditions: [...(cluster.status?.conditions ?? []).filter(({ type }) => type !== "Ready"), notReady],
+  };
+  const path = `${pathOf("Cluster", namespaceOf(cluster), nameOf(cluster))}/status`;
+  await api.patch(path, { metadata: { resourceVersion: cluster.metadata?.resourceVersion }, status }, "merge");
+}
+
+function whyNotSwitched(
+  world: World,
+  { cluster: id, to }: Switchover,
+  followers: readonly string[],
+): string | undefined {
+  const database = databaseIn(world, id);
+  const target = database.cluster.status?.targetPrimary;
+  if (target !== to) throw new Stopped(`The operator turned from ${to} to ${target} as the primary of ${id}.`);
+  if (isChangingPrimary(database.cluster)) return `${to} is taking over`;
+  const isRouted = labelsOf(primaryOf(database)?.pod ?? {})[INSTANCE_ROLE_LABEL] === "primary";
+  const behind = database.instances
+    .filter(({ name, node, isPrimary }) => followers.includes(name) && node !== undefined && !isPrimary)
+    .map((replica) => whyBehind(world, replica));
+  return whyNoPrimary(world, database) ?? (isRouted ? behind.find(Boolean) : `the Services do not point at ${to} yet`);
+}
+
+/** Judges the target afresh, promotes it, and waits until the old primary and the other replicas follow it. */
+export async function promote(session: Session, switchover: Switchover): Promise<void> {
+  const { cluster: id, from, to } = switchover;
+  session.say(describeAction({ action: "promote", ...switchover }));
+  let followers = [from];
+  const ask = async (world: World): Promise<string | undefined> => {
+    const database = databaseIn(world, id);
+    if (database.cluster.status?.targetPrimary === to) return undefined;
+    const [primary, target] = [primaryOf(database), database.instances.find(({ name }) => name === to)];
+    if (primary?.name !== from) throw new Stopped(`The primary of ${id} is no longer ${from}.`);
+    if (target?.node !== switchover.toNode) throw new Stopped(`${to} is no longer on ${switchover.toNode}.`);
+    const [refusal] = promotion(world, database, target).refusals;
+    if (refusal) return refusal.problem;
+    followers = [from, ...database.instances.filter(isFollowing).map(({ name }) => name)];
+    await requestSwitchover(session, database.cluster, to);
+    return undefined;
+  };
+  await until(session, ask, PATIENCE_SECONDS);
+  await until(session, (world) => whyNotSwitched(world, switchover, followers));
+}
+
+/** One at a time. A Cluster that was refused does not keep the others from moving. */
+export async function promoteAll(session: Session, { steps, refusals }: PromotionPlan): Promise<void> {
+  for (const step of steps) await promote(session, step);
+  if (refusals.length > 0) throw new Stopped(`Refused for ${listed(refusals.map(({ subject }) => subject))}.`);
+}

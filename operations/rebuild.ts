@@ -1,0 +1,78 @@
+// Replaces a replica. Where it has a pod, the operator does the deleting, and itself never deletes a primary.
+import type { PersistentVolumeClaim } from "kubernetes-types/core/v1";
+import { UNRECOVERABLE_ANNOTATION } from "../core/analysis/drain/candidates";
+import type { Database } from "../core/analysis/drain/databases";
+import { deadNodeOf, jobPodsOf, planRebuild, type RebuildPlan } from "../core/analysis/drain/rebuild";
+import { describeAction } from "../core/analysis/drain/steps";
+import { whyNotWhole } from "../core/analysis/drain/wholeness";
+import type { Instance } from "../core/analysis/instances";
+import { controllerOf } from "../core/analysis/owners";
+import { nameOf, namespaceOf } from "../core/kubernetes/objects";
+import type { World } from "../core/world";
+import { pathOf } from "../io/kubernetes";
+import { databaseIn } from "./promote";
+import { type Session, Stopped, until } from "./session";
+
+async function deleteWithoutPod({ api }: Session, world: World, database: Database, instance: Instance): Promise<void> {
+  const namespace = namespaceOf(database.cluster);
+  for (const { claim } of instance.volumes) {
+    const preconditions = { uid: claim.metadata?.uid };
+    await api.delete(pathOf("PersistentVolumeClaim", namespace, nameOf(claim)), { preconditions });
+  }
+  // A Job that is stuck would hold the claim, and keep the operator from doing anything else.
+  for (const pod of jobPodsOf(world, database, instance.name)) {
+    const job = controllerOf(pod)?.name;
+    if (job) await api.delete(`${pathOf("Job", namespace, job)}?propagationPolicy=Background`);
+  }
+}
+
+function isDeleted(claim: PersistentVolumeClaim): boolean {
+  return claim.metadata?.deletionTimestamp !== undefined;
+}
+
+/** One round of getting rid of the instance. Gives what it waits for. */
+async function discard(session: Session, world: World, database: Database, instance: Instance): Promise<string> {
+  const { name, pod, volumes } = instance;
+  const isUnderWay = volumes.every(({ claim }) => isDeleted(claim));
+  const [refusal] = isUnderWay ? [] : planRebuild(world, database, instance).refusals;
+  if (refusal) throw new Stopped(`${refusal.problem} ${refusal.fix}`);
+  if (!pod) {
+    await deleteWithoutPod(session, world, database, instance);
+    return `the volumes of ${name} are being deleted`;
+  }
+  const path = pathOf("Pod", namespaceOf(pod), name);
+  const { uid, resourceVersion, annotations } = pod.metadata ?? {};
+  if (annotations?.[UNRECOVERABLE_ANNOTATION] !== "true") {
+    const metadata = { resourceVersion, annotations: { [UNRECOVERABLE_ANNOTATION]: "true" } };
+    await session.api.patch(path, { metadata }, "merge");
+  }
+  // Forced any sooner, the pod would take the annotation with it, and come back on the same volume.
+  const node = isUnderWay ? deadNodeOf(world, instance) : undefined;
+  if (node) {
+    session.say(describeAction({ action: "force-delete", instance: name, node }));
+    await session.api.delete(path, { gracePeriodSeconds: 0, preconditions: { uid } });
+  }
+  return isUnderWay ? `${name} is stopping` : `the operator has yet to delete the volumes of ${name}`;
+}
+
+/** @param judged The instance as the plan saw it. Its successor gets the same name, and must not be taken for it. */
+export async function rebuild(session: Session, plan: RebuildPlan, judged: Instance): Promise<void> {
+  if (plan.refusals.length > 0) throw new Stopped(`${plan.instance} was not touched.`);
+  const oldClaims = new Set(judged.volumes.map(({ claim }) => claim.metadata?.uid));
+  const isOld = ({ pod, volumes }: Instance): boolean =>
+    volumes.some(({ claim }) => oldClaims.has(claim.metadata?.uid)) ||
+    (pod !== undefined && pod.metadata?.uid === judged.pod?.metadata?.uid);
+
+  const deletion = plan.steps.find(({ action }) => action === "delete-volumes");
+  if (deletion) {
+    session.say(deletion.description);
+    await until(session, (world) => {
+      const database = databaseIn(world, plan.cluster);
+      const instance = database.instances.find(isOld);
+      return instance && discard(session, world, database, instance);
+    });
+  }
+  if (!plan.steps.some(({ action }) => action === "await-replica")) return;
+  session.say(describeAction({ action: "await-replica", cluster: plan.cluster }));
+  await until(session, (world) => whyNotWhole(world, databaseIn(world, plan.cluster)));
+}
