@@ -11,6 +11,7 @@ import type { Stack } from "./config/stack";
 import type { Finding } from "./findings";
 import { nameOf, namespaceOf } from "./kubernetes/objects";
 import { DRIFT_RULES } from "./rules/drift";
+import { failoverPathNow } from "./rules/failover-path-now";
 import { findingsOf } from "./rules/judge";
 import { stackWorld } from "./stack/world";
 import type { World } from "./world";
@@ -85,6 +86,9 @@ export function auditOf(stack: Stack, live: World): Audit {
     })),
     room: roomOf(world),
     notChecked: notChecked(world),
-    findings: DRIFT_RULES.flatMap((rule) => findingsOf(rule, world, stack)),
+    findings: [
+      ...DRIFT_RULES.flatMap((rule) => findingsOf(rule, world, stack)),
+      ...findingsOf(failoverPathNow, live, stack),
+    ],
   };
 }

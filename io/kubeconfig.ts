@@ -44,7 +44,11 @@ export async function loadKubeconfig({ kubeconfig, context }: KubeconfigChoice):
     merged.currentContext ||= part.currentContext;
   }
   merged.currentContext = context ?? merged.currentContext;
-  if (!merged.getCurrentCluster()) throw missingContext(merged, files.join(" or "));
+  const server = merged.getCurrentCluster()?.server;
+  if (server === undefined) throw missingContext(merged, files.join(" or "));
+  if (!/^https?:/.test(server) || !URL.canParse(server)) {
+    throw new NoClusterError("bad-kubeconfig", `The server of ${merged.currentContext} is not an http or https URL.`);
+  }
   return merged;
 }
 

@@ -26,7 +26,7 @@ function describeRoom(room: Room): string {
   const spare = `${sum(Object.values(more))} more of ${describeSize(room)} would fit${byBoard}, or ${moreWithNodeGone} with any one node gone.`;
   if (!subject) return `Room for instances: ${spare}`;
   const all = counted(instances, "instance");
-  if (shortages.length > 0) return `${subject}: no room for its ${all}. ${spare}`;
+  if (shortages.length + room.outgrown.length > 0) return `${subject}: no room for its ${all}. ${spare}`;
   const state = toPlace === 0 ? `its ${all} ${instances === 1 ? "has its" : "have their"} room` : `room for its ${all}`;
   return `${subject}: ${state}${shortagesWithNodeGone.length === 0 ? ", also with any one node gone" : ""}. ${spare}`;
 }

@@ -1,5 +1,5 @@
 // Whether the declared instances fit on the real nodes, and how many more would.
-import type { Node, PodSpec } from "kubernetes-types/core/v1";
+import type { Node, PodSpec, ResourceRequirements } from "kubernetes-types/core/v1";
 import { entryOf, groupBy, sum } from "../collections";
 import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { formatBytes, formatCores } from "../kubernetes/quantity";
@@ -12,7 +12,7 @@ import { boardLabels } from "../stack/nodes";
 import { findObject, objectsOf, perWorld, type World } from "../world";
 import { declaredSplit } from "./declared-split";
 import { freeOf, nodeUses } from "./headroom";
-import { instancesOf } from "./instances";
+import { type Instance, instancesOf } from "./instances";
 import { observedOf } from "./observed";
 
 /** In millicores and bytes. */
@@ -43,6 +43,8 @@ export interface Room {
   /** Instances that are not on a node yet. */
   readonly toPlace: number;
   readonly shortages: readonly Shortage[];
+  /** Nodes whose instance is declared larger than it runs, and which lack the difference. */
+  readonly outgrown: readonly string[];
   /** Where an instance would find no other node with room, if its own went. */
   readonly shortagesWithNodeGone: readonly Shortage[];
   /** Further instances of this size, by board, once every declared one is placed. */
@@ -78,28 +80,43 @@ function capacityOf(space: Space, size: Size): number {
   return Math.max(Math.floor(fitting), 0);
 }
 
+function requestsFor(resources: ResourceRequirements | undefined): Size {
+  const { cpu = 0, memory = 0 } = podRequests({ containers: [{ name: "postgres", resources }] });
+  return { cpu, memory };
+}
+
 function sizeOf(world: World, cluster: Cluster): Size {
-  const own = podRequests({ containers: [{ name: "postgres", resources: cluster.spec?.resources }] });
+  const own = requestsFor(cluster.spec?.resources);
   const store = findObject(world, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster));
   const requested = podRequests(instancePod(cluster, 1, store).spec);
   const peak = enabledPlugins(cluster).length > 0 ? SIDECAR_PEAK : { cpu: 0, memory: 0 };
-  const worst = (resource: keyof Size): number =>
-    Math.max((own[resource] ?? 0) + peak[resource], requested[resource] ?? 0);
+  const worst = (resource: keyof Size): number => Math.max(own[resource] + peak[resource], requested[resource] ?? 0);
   return { cpu: worst("cpu"), memory: worst("memory") };
 }
 
-type Placed = Pick<Room, "toPlace" | "shortages" | "shortagesWithNodeGone">;
+/** Takes what an instance needs beyond what it requests today. Gives its node's name if that is too much. */
+function grow(cluster: Cluster, { pod, node }: Instance, allowed: readonly Space[]): string[] {
+  const [declared, current] = [cluster.spec?.resources, pod?.spec?.containers?.[0]?.resources].map(requestsFor);
+  const space = allowed.find(({ name }) => name === node);
+  if (!space || !declared || !current) return [];
+  const grown = (["cpu", "memory"] as const).filter((resource) => declared[resource] > current[resource]);
+  for (const resource of grown) space[resource] -= declared[resource] - current[resource];
+  return grown.some((resource) => space[resource] < 0) ? [space.name] : [];
+}
+
+type Placed = Pick<Room, "toPlace" | "outgrown" | "shortages" | "shortagesWithNodeGone">;
 
 /** Takes the room that the missing instances need. Those that run are in their nodes' requests already. */
 function place(world: World, cluster: Cluster, size: Size, allowed: readonly Space[]): Placed {
   const running = instancesOf(observedOf(world), cluster).filter(({ node }) => node !== undefined);
   const taken = new Set(running.map(({ node }) => node));
   const split = declaredSplit(world.topology, cluster) ?? new Map([[undefined, instanceCount(cluster)]]);
-  const placed = { toPlace: Math.max(instanceCount(cluster) - running.length, 0) };
+  const toPlace = Math.max(instanceCount(cluster) - running.length, 0);
+  const outgrown = running.flatMap((instance) => grow(cluster, instance, allowed));
   const [shortages, shortagesWithNodeGone]: [Shortage[], Shortage[]] = [[], []];
   for (const [board, wanted] of split) {
     const there = running.filter((instance) => board === undefined || instance.board === board).length;
-    const needed = Math.min(Math.max(wanted - there, 0), placed.toPlace);
+    const needed = Math.min(Math.max(wanted - there, 0), toPlace);
     const others = allowed.filter((space) => (board === undefined || space.board === board) && !taken.has(space.name));
     const roomy = others.filter((space) => capacityOf(space, size) > 0);
     if (roomy.length <= needed) {
@@ -118,7 +135,7 @@ function place(world: World, cluster: Cluster, size: Size, allowed: readonly Spa
       space.pods -= 1;
     }
   }
-  return { ...placed, shortages, shortagesWithNodeGone };
+  return { toPlace, outgrown, shortages, shortagesWithNodeGone };
 }
 
 function spare(allowed: readonly Space[], size: Size): Pick<Room, "more" | "moreWithNodeGone"> {
@@ -144,7 +161,7 @@ export const roomOf = perWorld((world): Room[] => {
     .sort((a, b) => b.size.memory - a.size.memory)
     .map((entry) => ({ ...entry, placed: place(world, entry.cluster, entry.size, entry.allowed) }));
   if (clusters.length === 0) {
-    const nothing = { instances: 0, toPlace: 0, shortages: [], shortagesWithNodeGone: [] };
+    const nothing = { instances: 0, toPlace: 0, outgrown: [], shortages: [], shortagesWithNodeGone: [] };
     return [{ size: DEFAULT_INSTANCE, hasSidecar: true, ...nothing, ...spare(allowedFor(), DEFAULT_INSTANCE) }];
   }
   return clusters.map(({ cluster, size, allowed, placed }) => ({

@@ -1,12 +1,13 @@
 // What stands against `up`, given the cluster as it is.
 import type { Stack } from "../config/stack";
 import type { Finding, Problem, Rule } from "../findings";
-import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
+import { subjectOf } from "../kubernetes/objects";
 import { clusterFits } from "../rules/cluster-fits";
 import { DRIFT_RULES } from "../rules/drift";
+import { headroom } from "../rules/headroom";
 import { RULES } from "../rules/index";
 import { findingsOf } from "../rules/judge";
-import { findObject, objectsOf, type World } from "../world";
+import type { World } from "../world";
 import { foreignObjects } from "./address-fit";
 import { plannedNodes, relabelledNodes } from "./planned-nodes";
 import { platformProblems } from "./platform-fit";
@@ -23,16 +24,13 @@ function plannedWorld(desired: World, live: World): World {
 
 /** What is wrong today is a warning at most, since `up` may be the way to mend it. Other workloads are left to `audit`. */
 function troubles(stack: Stack, desired: World, live: World): Finding[] {
-  const actual: World = { ...desired, nodes: relabelledNodes(live), nodesFrom: "cluster", before: live };
+  const nodes = relabelledNodes(live);
+  // A running Cluster is held to its own spec, as its difference from the stack is what `up` is for.
+  const present: World = { ...live, nodes };
+  const future: World = { ...desired, nodes, nodesFrom: "cluster", before: live };
   const own = new Set(desired.objects.map(subjectOf));
-  const isToCreate = new Set(
-    objectsOf(desired, "Cluster")
-      .filter((cluster) => !findObject(live, "Cluster", nameOf(cluster), namespaceOf(cluster)))
-      .map(subjectOf),
-  );
-  return DRIFT_RULES.flatMap((rule) => findingsOf(rule, actual, stack))
+  return DRIFT_RULES.flatMap((rule) => findingsOf(rule, rule === headroom ? future : present, stack))
     .filter(({ subject }) => own.has(subject) || subject.startsWith("Node/"))
-    .filter(({ rule, subject }) => rule === "headroom" || !isToCreate.has(subject))
     .map((finding) => (finding.severity === "error" ? { ...finding, severity: "warning" } : finding));
 }
 

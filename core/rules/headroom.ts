@@ -58,10 +58,13 @@ function describeShortage({ board, nodesWithRoom, full }: Shortage): string {
 }
 
 function roomProblems(room: Room): Problem[] {
-  const { subject = "", shortages, shortagesWithNodeGone } = room;
+  const { subject = "", outgrown, shortages, shortagesWithNodeGone } = room;
   const fix = "Lower the Cluster's `resources`, move other workloads away, or add a node.";
   const size = `An instance needs ${describeSize(room)}`;
   return [
+    ...(outgrown.length > 0
+      ? [`${size}, which is more than ${listed(outgrown)} can give the one that runs there.`]
+      : []),
     ...shortages.map((short) => `${size}. With ${short.needed} still to place, ${describeShortage(short)}.`),
     ...shortagesWithNodeGone
       // A board with no node to spare is the topology's choice, not a lack of room.

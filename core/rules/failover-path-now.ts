@@ -1,0 +1,51 @@
+// `failover-path` says where the operator and its plugin could be. On a running cluster, where they are counts too.
+import type { Deployment } from "kubernetes-types/apps/v1";
+import { boardOfNode } from "../analysis/live-nodes";
+import { type PodGroup, podGroups } from "../analysis/owners";
+import { templateOf } from "../analysis/workload-data";
+import { unique } from "../collections";
+import type { Problem, Rule } from "../findings";
+import { runsProduct } from "../live/installed";
+import { isPodReady } from "../live/status";
+import { majorityBoard } from "../stack/nodes";
+import { listed } from "../words";
+import type { World } from "../world";
+import { failoverPath } from "./failover-path";
+import { about, type Fault } from "./faults";
+
+const TITLES = { "cloudnative-pg": "operator", "plugin-barman-cloud": "backup plugin" } as const;
+
+function faultOf(live: World, { pods, object }: PodGroup, title: string): Fault | undefined {
+  const ready = pods.filter(isPodReady).map((pod) => pod.spec?.nodeName ?? "");
+  if (ready.length === 0) {
+    // Without pods, the snapshot may just lack them.
+    const isDown =
+      pods.some(({ status }) => status?.conditions) || (object as Deployment | undefined)?.spec?.replicas === 0;
+    return isDown
+      ? {
+          problem: `No pod of the ${title} is ready, so nothing that needs it can fail over now.`,
+          fix: "Bring it back.",
+        }
+      : undefined;
+  }
+  const majority = majorityBoard(live.topology)?.name;
+  if (majority === undefined || ready.some((node) => boardOfNode(live, node) === majority)) return undefined;
+  return {
+    problem: `The ${title} runs only on ${listed(unique(ready))}, away from the control plane on ${majority}. It is lost in the very failure that needs a failover.`,
+    fix: `Pin it to ${majority}, and restart it.`,
+  };
+}
+
+function presentProblems(live: World): Problem[] {
+  return podGroups(live).flatMap((group) => {
+    const product = (["cloudnative-pg", "plugin-barman-cloud"] as const).find(
+      (name) => group.kind === "Deployment" && runsProduct(templateOf(group), name),
+    );
+    return product ? about(group.subject, [faultOf(live, group, TITLES[product])]) : [];
+  });
+}
+
+export const failoverPathNow: Rule = {
+  ...failoverPath,
+  check: (live) => [...presentProblems(live), ...failoverPath.check(live)],
+};
