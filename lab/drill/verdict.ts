@@ -28,7 +28,7 @@ export function surprises(trial: Trial, observed: Observation): string[] {
   const { secondsWithoutWrites: seconds, writesLost, addressAnswers } = observed;
   const isSameOutcome = observed.writes === trial.writes;
   return [
-    !isSameOutcome && `Writes were to ${trial.writes}, but did ${observed.writes}.`,
+    !isSameOutcome && `The prediction for writes was "${trial.writes}", and the outcome "${observed.writes}".`,
     isSameOutcome &&
       expected !== null &&
       seconds !== null &&
