@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { UserError } from "../core/errors";
 import { readStackFile } from "../io/stack-file";
 import { enterIsolation, runScript } from "./enter";
+import { addHomelab } from "./homelab";
 import { nodeWithTsx } from "./isolation";
 import { Lab } from "./lab";
 import { runAttached } from "./processes";
@@ -22,6 +23,7 @@ runScript(async () => {
   await enterIsolation([stack.operator.version]);
 
   const lab = await Lab.start(config);
+  await addHomelab(lab);
   await serveSwitches(lab.boards, switchPort);
   writeLauncher(lab.bin, "lab", [...nodeWithTsx, require.resolve("./switchboard"), String(switchPort)]);
   if (program.args.length === 0) {

@@ -4,6 +4,7 @@ import { print, say } from "../cli/output";
 import { readStackFile } from "../io/stack-file";
 import { pulumiUp } from "./databases";
 import { enterIsolation, runScript } from "./enter";
+import { addHomelab } from "./homelab";
 import { Lab } from "./lab";
 import { runAttached } from "./processes";
 import { withoutOutsideData } from "./stack-copy";
@@ -22,10 +23,12 @@ runScript(async () => {
     say(`${name} starts empty here: the lab cannot reach the data that it would import or restore.`);
   }
   const lab = await Lab.start(withoutOutsideData(config, stack));
+  await addHomelab(lab);
   const code = await runAttached("pulumi", pulumiUp());
   if (code !== 0) return code;
 
   const summary = await summarize(lab);
   print("text", undefined, () => summary);
-  return 0;
+  say("\n$ boardwise audit");
+  return runAttached("boardwise", ["audit"]);
 });

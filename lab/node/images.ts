@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { binFolder, goArch, operatorBuildFor, operatorProgram } from "../tools/cache";
-import { findProgram } from "../tools/machine";
+import { findPgBouncer } from "../tools/pgbouncer";
 
 /** What an image holds beyond the machine's /usr and the lab's conda environment. */
 export interface Image {
@@ -27,6 +27,6 @@ export function imageFor(reference: string): Image | undefined {
   }
   if (isNamed("metallb/controller")) return singleProgram("/controller", "metallb-controller");
   if (isNamed("metallb/speaker")) return singleProgram("/speaker", "metallb-speaker");
-  const pgbouncer = isNamed("pgbouncer") && findProgram("pgbouncer");
+  const pgbouncer = isNamed("pgbouncer") && findPgBouncer();
   return pgbouncer ? { entrypoint: ["pgbouncer"], files: { "/usr/bin/pgbouncer": pgbouncer } } : undefined;
 }
