@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=stack.schema.json
 config:
   boardwise:topology:
     label: topology.bletchley/board

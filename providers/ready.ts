@@ -1,4 +1,6 @@
 // Waits for a Cluster: a new one until it is whole, a changed one only until its primary serves the change.
+import { isDeepStrictEqual } from "node:util";
+import type { dynamic } from "@pulumi/pulumi";
 import type { Pod, Secret, Service } from "kubernetes-types/core/v1";
 import { UserError } from "../core/errors";
 import { ADDRESS_ANNOTATION } from "../core/kubernetes/metallb";
@@ -6,7 +8,7 @@ import { nameOf } from "../core/kubernetes/objects";
 import { labelsOf } from "../core/kubernetes/selectors";
 import { conditionOf, isPodReady } from "../core/live/status";
 import { CLUSTER_LABEL, type Cluster, type Database, HEALTHY_PHASE, POOLER_NAME_LABEL } from "../core/postgres/api";
-import { type KubernetesApi, pathOf } from "../io/kubernetes";
+import { connect, type KubernetesApi, pathOf } from "../io/kubernetes";
 import { type Obstacle, waitWhile } from "../io/waiting";
 import { type WaitInputs, waitProvider } from "./wait";
 
@@ -104,7 +106,22 @@ async function notServing(api: KubernetesApi, cluster: Cluster, inputs: ReadyInp
   return undefined;
 }
 
-export const ready = waitProvider<ReadyInputs>(async (api, inputs, before) => {
+interface Credentials {
+  readonly ca: string;
+  readonly passwords: Readonly<Record<string, string>>;
+}
+
+async function credentialsOf(api: KubernetesApi, { name, namespace, roles }: ReadyInputs): Promise<Credentials> {
+  const read = async (secret: string, key: string): Promise<string> =>
+    decoded(await api.get<Secret>(pathOf("Secret", namespace, secret)), key);
+  const cluster = await api.get<Cluster>(pathOf("Cluster", namespace, name));
+  const users = roles.filter((role) => role.isUsers);
+  const passwords = await Promise.all(users.map(async ({ secret }) => [secret, await read(secret, "password")]));
+  const ca = await read(cluster?.status?.certificates?.serverCASecret ?? `${name}-ca`, "ca.crt");
+  return { ca, passwords: Object.fromEntries(passwords) };
+}
+
+const awaitCluster = waitProvider<ReadyInputs>(async (api, inputs, before) => {
   const { name, namespace } = inputs;
   const readCluster = (): Promise<Cluster | undefined> => api.get<Cluster>(pathOf("Cluster", namespace, name));
   const isNew = before?.name !== name || before.namespace !== namespace;
@@ -119,10 +136,26 @@ export const ready = waitProvider<ReadyInputs>(async (api, inputs, before) => {
       `The Cluster ${namespace}/${name} is not ready: ${obstacle.trim()}. Run \`boardwise audit\` to see more.`,
   );
 
-  const read = async (secret: string, key: string): Promise<string> =>
-    decoded(await api.get<Secret>(pathOf("Secret", namespace, secret)), key);
-  const caSecret = (await readCluster())?.status?.certificates?.serverCASecret ?? `${name}-ca`;
-  const users = inputs.roles.filter((role) => role.isUsers);
-  const passwords = await Promise.all(users.map(async ({ secret }) => [secret, await read(secret, "password")]));
-  return { ca: await read(caSecret, "ca.crt"), passwords: Object.fromEntries(passwords) };
+  return credentialsOf(api, inputs);
 });
+
+/** The operator renews its authority, and users change their own Secrets, while the stack stays as it is. */
+async function haveCredentialsChanged(known: Credentials, inputs: ReadyInputs): Promise<boolean> {
+  try {
+    const { ca, passwords } = await credentialsOf(await connect({ ...inputs.kubernetes, timeoutSeconds: 3 }), inputs);
+    return ca !== known.ca || !isDeepStrictEqual(passwords, known.passwords);
+  } catch (error) {
+    // A preview needs no cluster.
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}
+
+export const ready: dynamic.ResourceProvider = {
+  ...awaitCluster,
+  async diff(_id: string, known: ReadyInputs & Credentials, inputs: ReadyInputs): Promise<dynamic.DiffResult> {
+    const keys = Object.keys(inputs) as (keyof ReadyInputs)[];
+    const isEdited = keys.some((key) => !isDeepStrictEqual(known[key], inputs[key]));
+    return { changes: isEdited || (await haveCredentialsChanged(known, inputs)) };
+  },
+};

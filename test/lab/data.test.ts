@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { workstationAddress } from "../../lab/addresses";
+import { findPgBouncer } from "../../lab/tools/pgbouncer";
 import {
-  attempt,
   describeSlow,
   get,
   kubectl,
@@ -104,7 +104,7 @@ describe("moving data in and back", () => {
   });
 
   it("serves apps through the pooler, over TLS alone and each in its own database", async function () {
-    if ((await attempt("sh", ["-c", "command -v pgbouncer"])).code !== 0) this.skip();
+    if (!(await findPgBouncer())) this.skip();
     const { clusterIP } = (await get("service", "pg-pgbouncer", "-n", "postgres")).spec;
     const pooled = Object.assign(new URL(await appUri("pg", "umami")), { hostname: clusterIP }).href;
     assert.equal(await waitFor("the pooler", () => query(pooled, "select current_user")), "umami");
