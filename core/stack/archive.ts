@@ -57,7 +57,8 @@ function archive(
           region: { name: secretName, key: "REGION" },
         },
         wal: writing && { compression: "gzip" },
-        data: writing && { compression: "gzip" },
+        // A spread checkpoint would hold a backup, and the `up` that waits for the first, for minutes.
+        data: writing && { compression: "gzip", immediateCheckpoint: true },
       }),
       retentionPolicy: writing?.retention,
       instanceSidecarConfiguration: {
