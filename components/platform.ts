@@ -71,7 +71,7 @@ export class Platform extends pulumi.ComponentResource {
 
     this.operator = answering("operator", install(charts.operator, []));
     const certManager = answering("certManager", install(charts.certManager, []));
-    this.backupPlugin = install(charts.backupPlugin, [...this.operator, ...certManager]);
+    this.backupPlugin = install(charts.backupPlugin, certManager);
     // Helm would wait for a speaker on every node, and so fail while one node is down.
     this.metallb = answering("metallb", install(charts.metallb, [], true));
     this.registerOutputs({});

@@ -104,7 +104,7 @@ describe("moving data in and back", () => {
   });
 
   it("serves apps through the pooler, over TLS alone and each in its own database", async function () {
-    if (!(await findPgBouncer())) this.skip();
+    if (!findPgBouncer()) this.skip();
     const { clusterIP } = (await get("service", "pg-pgbouncer", "-n", "postgres")).spec;
     const pooled = Object.assign(new URL(await appUri("pg", "umami")), { hostname: clusterIP }).href;
     assert.equal(await waitFor("the pooler", () => query(pooled, "select current_user")), "umami");
