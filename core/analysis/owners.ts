@@ -42,7 +42,12 @@ function topOwner(world: World, pod: Pod, direct: Owner | undefined): Owner {
   return isOfDeployment ? { ...direct, kind: "Deployment", name: direct.name.slice(0, -suffix.length) } : direct;
 }
 
-const grouping = perWorld((world): { groups: Map<string, PodGroup>; ofPod: Map<Pod, PodGroup> } => {
+function isSameWorkload(one: Owner | undefined, other: Owner | undefined): boolean {
+  return one !== undefined && one.kind !== "Node" && one.kind === other?.kind && one.name === other.name;
+}
+
+/** Every Cluster, Deployment, StatefulSet and DaemonSet, with or without pods, and every other owner of pods. */
+export const podGroups = perWorld((world): readonly PodGroup[] => {
   const groups = new Map<string, PodGroup>();
   const groupFor = ({ apiVersion, kind, name }: Owner, namespace: string): PodGroup => {
     const subject = `${kind}/${namespace}/${name}`;
@@ -59,22 +64,26 @@ const grouping = perWorld((world): { groups: Map<string, PodGroup>; ofPod: Map<P
       groupFor({ apiVersion: object.apiVersion ?? "", kind, name: nameOf(object) }, namespaceOf(object));
     }
   }
-  const ofPod = new Map<Pod, PodGroup>();
+  let previous: { readonly owner?: Owner; readonly group: PodGroup } | undefined;
   for (const pod of objectsOf(world, "Pod")) {
     if (isFinished(pod)) continue;
-    const group = groupFor(topOwner(world, pod, controllerOf(pod)), namespaceOf(pod));
-    group.pods.push(pod);
-    ofPod.set(pod, group);
+    const [owner, namespace] = [controllerOf(pod), namespaceOf(pod)];
+    // The API lists pods by name, so most have the owner of the one before.
+    if (!previous || previous.group.namespace !== namespace || !isSameWorkload(owner, previous.owner)) {
+      previous = { owner, group: groupFor(topOwner(world, pod, owner), namespace) };
+    }
+    previous.group.pods.push(pod);
   }
-  return { groups, ofPod };
+  return [...groups.values()];
 });
 
-/** Every Cluster, Deployment, StatefulSet and DaemonSet, with or without pods, and every other owner of pods. */
-export function podGroups(world: World): PodGroup[] {
-  return [...grouping(world).groups.values()];
-}
+const groupsByPod = perWorld((world) => {
+  const byPod = new Map<Pod, PodGroup>();
+  for (const group of podGroups(world)) for (const pod of group.pods) byPod.set(pod, group);
+  return byPod;
+});
 
 /** Nothing for a finished pod. */
 export function groupOfPod(world: World, pod: Pod): PodGroup | undefined {
-  return grouping(world).ofPod.get(pod);
+  return groupsByPod(world).get(pod);
 }

@@ -50,6 +50,7 @@ function pinBySelector(world: World, spec: PodSpec): Pin | undefined {
 }
 
 function pinByVolumes(world: World, { pods }: PodGroup): Pin | undefined {
+  if (!pods[0]?.spec?.volumes?.some((volume) => volume.persistentVolumeClaim)) return undefined;
   const nodes: string[] = [];
   for (const pod of pods) {
     const pinnedTo = volumesOfPod(world, pod).find((volume) => volume.pinnedTo)?.pinnedTo;

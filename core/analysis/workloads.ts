@@ -1,5 +1,4 @@
 // Every workload of a running cluster, by board and by shape.
-import { countBy } from "../collections";
 import { INSTANCE_ROLE_LABEL } from "../postgres/api";
 import { perWorld, type World } from "../world";
 import { isInstancePod } from "./instances";
@@ -30,12 +29,18 @@ function isWorkload({ kind, pods: [pod] }: PodGroup): boolean {
   return !(kind === "Pod" && pod && (controllerOf(pod) || pod.metadata?.annotations?.["kubernetes.io/config.mirror"]));
 }
 
+function countByBoard(world: World, nodes: readonly string[]): Record<string, number> {
+  const counts: Record<string, number> = {};
+  for (const board of nodes.map((node) => boardOfNode(world, node)).sort()) {
+    if (board !== undefined) counts[board] = Object.hasOwn(counts, board) ? (counts[board] ?? 0) + 1 : 1;
+  }
+  return counts;
+}
+
 function describe(world: World, group: PodGroup): Workload {
   const { kind, namespace, name } = group;
   const pods = isPostgres(group) ? group.pods.filter(isInstancePod) : group.pods;
   const nodes = pods.map((pod) => pod.spec?.nodeName).filter((node) => node !== undefined);
-  const boards = countBy(nodes, (node) => boardOfNode(world, node));
-  boards.delete(undefined);
   const primary = isPostgres(group) && pods.find((pod) => pod.metadata?.labels?.[INSTANCE_ROLE_LABEL] === "primary");
   const { shape, evidence } = shapeOf(world, group);
   return {
@@ -45,7 +50,7 @@ function describe(world: World, group: PodGroup): Workload {
     shape,
     evidence,
     replicas: replicasOf(group),
-    boards: Object.fromEntries([...boards].sort()),
+    boards: countByBoard(world, nodes),
     nodes: nodes.sort(),
     holdsData: dataOf(group) !== undefined,
     pinned: (shape !== "per-node" && pinOf(world, group)) || null,

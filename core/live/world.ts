@@ -1,5 +1,6 @@
 import type { Deployment } from "kubernetes-types/apps/v1";
 import type { Node } from "kubernetes-types/core/v1";
+import { entryOf } from "../collections";
 import type { Stack } from "../config/stack";
 import type { Kind } from "../kubernetes/kinds";
 import { type KubeObject, nameOf, namespaceOf } from "../kubernetes/objects";
@@ -18,27 +19,36 @@ export interface Inventory {
   readonly unread: World["unread"];
 }
 
+function lastCopies(objects: readonly KubeObject[]): KubeObject[] {
+  const seen = new Map<string, Set<string>>();
+  const isLast = (object: KubeObject): boolean => {
+    const names = entryOf(seen, namespaceOf(object), () => new Set());
+    return names.size < names.add(nameOf(object)).size;
+  };
+  return objects.toReversed().filter(isLast).reverse();
+}
+
 /**
  * Sorts what was read from a cluster by kind, leaving out kinds that no analysis reads. Where snapshots overlap, the
  * later copy of an object counts.
  * @throws UserError if an object is malformed.
  */
 export function inventoryOf(objects: readonly KubeObject[]): Inventory {
-  const byKind = new Map<Kind, Map<string, KubeObject>>();
+  const all = new Map<Kind, KubeObject[]>();
   let reading: Reading | undefined;
   for (const object of objects) {
     const kind = knownKindOf(object);
     if (kind) {
       checkFields(kind, object);
-      if (!byKind.has(kind)) byKind.set(kind, new Map());
-      byKind.get(kind)?.set(`${namespaceOf(object)}/${nameOf(object)}`, object);
+      entryOf(all, kind, () => []).push(object);
     } else if (isReading(object)) reading = parseReading(object);
   }
+  const byKind = new Map([...all].map(([kind, ofKind]) => [kind, lastCopies(ofKind)]));
   // Without a metrics API, nodes still have a use. Without its definition, a custom kind has no objects.
   const none = [...(reading?.empty ?? []), ...(reading?.notServed ?? [])].filter((kind) => kind !== "NodeMetrics");
   const unread = KINDS.filter((kind) => !byKind.has(kind) && !none.includes(kind));
   return {
-    byKind: new Map([...byKind].map(([kind, byName]) => [kind, [...byName.values()]])),
+    byKind,
     reading,
     unread: Object.fromEntries(unread.map((kind) => [kind, reading?.unread[kind] ?? NOT_IN_SNAPSHOT])),
   };
