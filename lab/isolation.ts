@@ -1,5 +1,5 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -26,8 +26,8 @@ export function isIsolated(): boolean {
 
 export interface Isolated {
   readonly child: ChildProcess;
-  /** The exit code, and where the logs are kept if it is not 0. */
-  readonly ended: Promise<{ readonly code: number; readonly logs: string }>;
+  /** The exit code, and where the logs are kept if the command failed by itself. */
+  readonly ended: Promise<{ readonly code: number; readonly logs?: string }>;
 }
 
 /**
@@ -47,10 +47,18 @@ export function isolate(command: readonly string[], stdio: StdioOptions): Isolat
   // The shell stays as the first process, to reap orphans.
   const init = ["sh", "-c", 'trap : INT; "$@"; exit $?', folder];
   const child = spawn("setpriv", ["--pdeathsig", "KILL", ...unshare, ...init, ...command], { env, stdio });
+  const remove = (path: string): void => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  const abandon = (): void => {
+    child.kill("SIGKILL");
+    remove(folder);
+  };
+  process.once("exit", abandon);
   const ended = exitCode(child).then((code) => {
-    const wasInterrupted = code > 128;
-    rmSync(code === 0 || wasInterrupted ? folder : join(folder, "state"), { recursive: true, force: true });
-    return { code, logs: join(folder, "logs") };
+    process.off("exit", abandon);
+    const logs = join(folder, "logs");
+    const hasFailed = code > 0 && code <= 128 && existsSync(logs);
+    remove(hasFailed ? join(folder, "state") : folder);
+    return { code, logs: hasFailed ? logs : undefined };
   });
   return { child, ended };
 }

@@ -2,6 +2,7 @@ import { copyFileSync, readdirSync, readFileSync, symlinkSync, writeFileSync } f
 import { join } from "node:path";
 import { dump, load } from "js-yaml";
 import { SECRET_KEYS } from "../core/config/stack";
+import { shellCommand } from "../core/shell";
 import { checkout } from "./folders";
 import type { Config } from "./stack-copy";
 
@@ -25,6 +26,5 @@ export function writeStackFile(file: string, config: Config): void {
 
 /** Puts a command on the lab's PATH. */
 export function writeLauncher(folder: string, name: string, command: readonly string[]): void {
-  const quoted = command.map((word) => `'${word.replaceAll("'", "'\\''")}'`);
-  writeFileSync(join(folder, name), `#!/bin/sh\nexec ${quoted.join(" ")} "$@"\n`, { mode: 0o755 });
+  writeFileSync(join(folder, name), `#!/bin/sh\nexec ${shellCommand(command)} "$@"\n`, { mode: 0o755 });
 }

@@ -42,7 +42,7 @@ async function runFile(file: string, options: readonly string[]): Promise<Totals
     }),
   );
   const { code, logs } = await ended;
-  if (code !== 0) console.log(`[${name}] The lab's logs are kept in ${logs}.`);
+  if (logs) console.log(`[${name}] The lab's logs are kept in ${logs}.`);
   const totals = totalsIn(lines.join("\n"));
   // A file that crashed before its totals has failed all the same.
   return code !== 0 && totals.failed === 0 ? { ...totals, failed: 1 } : totals;

@@ -2,12 +2,13 @@
 import { Command } from "commander";
 import { UserError } from "../core/errors";
 import { readStackFile } from "../io/stack-file";
-import { enterIsolation, runScript } from "./enter";
+import { enterIsolation, passOnInterrupts, runScript } from "./enter";
 import { addHomelab } from "./homelab";
 import { nodeWithTsx } from "./isolation";
 import { Lab } from "./lab";
 import { runAttached } from "./processes";
 import { writeLauncher } from "./project";
+import { pointPsql } from "./psql-defaults";
 import { serveSwitches, switchUsage } from "./switchboard";
 
 const switchPort = 6400;
@@ -28,12 +29,11 @@ runScript(async () => {
   writeLauncher(lab.bin, "lab", [...nodeWithTsx, require.resolve("./switchboard"), String(switchPort)]);
   if (program.args.length === 0) {
     console.error(`The lab is up, with ${lab.boards.nodes.length} nodes. Leave this shell to end it.`);
-    console.error(`Try: pulumi up --policy-pack policy, kubectl get pods -A, ${switchUsage}`);
+    console.error(`Try: pulumi up --policy-pack policy, psql, kubectl get pods -A, ${switchUsage}`);
   }
   const [command = process.env.SHELL ?? "sh", ...args] = program.args;
-  // Ctrl-C is for the command.
-  process.on("SIGINT", () => {});
-  return runAttached(command, args).catch((error: Error) => {
+  passOnInterrupts();
+  return runAttached(command, args, { env: pointPsql(lab) }).catch((error: Error) => {
     throw new UserError(`Could not run ${command}: ${error.message}`);
   });
 });

@@ -7,6 +7,8 @@ import { garageEndpoint } from "./services/garage";
 /** A stack's settings, by key without the `boardwise:` prefix. */
 export type Config = Readonly<Record<string, unknown>>;
 
+const chartKeys = ["operator", "backupPlugin", "certManager", "metallb"] as const;
+
 export function storesOf({ backup, restore }: Pick<ClusterConfig, "backup" | "restore">): StoreConfig[] {
   return [backup, restore?.store].filter((store) => store !== undefined);
 }
@@ -26,7 +28,7 @@ export function labConfig(config: Config, stack: Stack, charts: Charts): Config 
   ]);
   return merge(config, {
     ...Object.fromEntries(SECRET_KEYS.map((key) => [key, null])),
-    ...Object.fromEntries(Object.entries(charts).map(([key, source]) => [key, { chart: { source, version: null } }])),
+    ...Object.fromEntries(chartKeys.map((key) => [key, { chart: { source: charts[key], version: null } }])),
     talos: { talosconfig: null, endpoint: null },
     kubernetes: { kubeconfig: null },
     clusters: Object.fromEntries(clusters),

@@ -1,4 +1,5 @@
 import type { Node } from "kubernetes-types/core/v1";
+import { conditionOf } from "../../core/live/status";
 import { corePath, ignoring } from "../api";
 import { pause, reconciler } from "../waiting";
 import type { Kubelet } from "./config";
@@ -23,8 +24,9 @@ async function reportReady({ api, name, bootId }: Kubelet): Promise<void> {
   await api.patch(`${corePath("nodes", { name })}/status`, { status: { conditions, nodeInfo: { bootID: bootId } } });
 }
 
+/** Of a node or a pod. */
 export function isReady(object: Pick<Node, "status">): boolean {
-  return object.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+  return conditionOf(object, "Ready")?.status === "True";
 }
 
 /** Renews the node's Lease, and says that it is ready whenever its Node says otherwise. */

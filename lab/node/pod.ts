@@ -1,7 +1,7 @@
-import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Pod, PodStatus } from "kubernetes-types/core/v1";
+import { isFinished } from "../../core/live/status";
 import { corePath, ignoring } from "../api";
 import { makeFolder } from "../folders";
 import type { Network } from "../namespaces";
@@ -16,10 +16,6 @@ import { prepareVolumes } from "./volumes";
 
 type Phase = "Pending" | "Running" | "Succeeded" | "Failed";
 
-export function hasEnded(phase: string | undefined): boolean {
-  return phase === "Succeeded" || phase === "Failed";
-}
-
 /** Takes one pod from its arrival on the node to its deletion, and keeps its status true. */
 export class PodRunner {
   readonly containers: readonly ContainerRunner[];
@@ -30,6 +26,7 @@ export class PodRunner {
   private readonly transitions = new Map<string, { status: string; lastTransitionTime: string }>();
   private readonly startTime: string;
   private network?: Network;
+  private stopped?: Promise<void>;
   private phase: Phase = "Pending";
   private initialized = false;
   private reported = "";
@@ -88,12 +85,11 @@ export class PodRunner {
   }
 
   private async runContainers(): Promise<boolean> {
-    const stopped = once(this.stopping.signal, "abort");
     const sandbox = await this.prepare();
     if (!sandbox) return false;
     for (const container of this.withRole("init", "sidecar")) {
       const ran = container.run(sandbox);
-      if (container.role === "sidecar") await Promise.race([container.started, stopped]);
+      if (container.role === "sidecar") await Promise.race([container.started, ran]);
       else if (!(await ran)) return false;
     }
     this.initialized = true;
@@ -122,8 +118,6 @@ export class PodRunner {
     return undefined;
   }
 
-  private stopped?: Promise<void>;
-
   /** Sidecars outlast the containers that they serve, within one grace period for all. */
   private stop(): Promise<void> {
     this.stopped ??= (async () => {
@@ -138,7 +132,7 @@ export class PodRunner {
   }
 
   private status(): PodStatus {
-    const ready = !hasEnded(this.phase) && this.withRole("sidecar", "main").every(({ status }) => status.ready);
+    const ready = this.phase === "Running" && this.withRole("sidecar", "main").every(({ status }) => status.ready);
     const conditions = Object.entries({ Initialized: this.initialized, ContainersReady: ready, Ready: ready });
     return {
       phase: this.phase,
@@ -169,7 +163,7 @@ export class PodRunner {
       await api.patch(`${corePath("pods", this.pod.metadata)}/status`, patch, "strategic-merge").catch(ignoring(404));
       this.reported = JSON.stringify(status);
     }
-    if (hasEnded(status.phase)) await finishDeletion(this.kubelet, this.pod);
+    if (isFinished({ status })) await finishDeletion(this.kubelet, this.pod);
   }
 }
 

@@ -1,8 +1,9 @@
 import type { Pod } from "kubernetes-types/core/v1";
+import { isFinished } from "../../core/live/status";
 import type { Kubelet } from "./config";
 import type { ContainerRunner } from "./container";
 import { logAs } from "./log";
-import { finishDeletion, hasEnded, PodRunner } from "./pod";
+import { finishDeletion, PodRunner } from "./pod";
 
 /** The pods that are bound to this node. */
 export class Pods {
@@ -33,7 +34,7 @@ export class Pods {
   }
 
   private admit(pod: Pod, all: readonly Pod[]): void {
-    if (hasEnded(pod.status?.phase)) {
+    if (isFinished(pod)) {
       finishDeletion(this.kubelet, pod).catch(logAs("deletion"));
       return;
     }

@@ -2,8 +2,8 @@ import { copyFileSync, cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { operatorBuildFor, operatorManifest } from "../tools/cache";
 
-/** The folder of the stand-in chart for each of the stack's keys. */
-export type Charts = Readonly<Record<"operator" | "backupPlugin" | "certManager" | "metallb", string>>;
+/** The folder of each stand-in chart. */
+export type Charts = Readonly<Record<"operator" | "backupPlugin" | "certManager" | "metallb" | "prometheus", string>>;
 
 const sources = join(__dirname, "../charts");
 
@@ -23,5 +23,6 @@ export function assembleCharts(folder: string, operatorVersion: string): Charts 
     backupPlugin: assemble("plugin-barman-cloud"),
     certManager: assemble("cert-manager"),
     metallb: assemble("metallb"),
+    prometheus: assemble("prometheus"),
   };
 }

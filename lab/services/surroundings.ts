@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { ClusterConfig, StoreConfig } from "../../core/config/cluster";
 import type { Stack } from "../../core/config/stack";
 import { METALLB_API } from "../../core/kubernetes/metallb";
+import { usesArchive } from "../../core/stack/charts";
 import { storesOf } from "../stack-copy";
 import type { Charts } from "./charts";
 import { defaultStorageClass, storageClass } from "./storage";
@@ -23,7 +24,7 @@ export interface StoreAccess {
 /** In the order in which they must be installed. */
 export function existingReleases(stack: Stack, charts: Charts): Release[] {
   const { operator, metallb, certManager, backupPlugin, clusters } = stack;
-  const hasStore = clusters.some((cluster) => storesOf(cluster).length > 0);
+  const hasStore = usesArchive(stack);
   const releases = [
     clusters.length > 0 &&
       !operator.install && {
@@ -48,6 +49,12 @@ export function existingReleases(stack: Stack, charts: Charts): Release[] {
         chart: charts.backupPlugin,
         values: {},
       },
+    clusters.some((cluster) => cluster.alerts) && {
+      name: "prometheus",
+      namespace: "monitoring",
+      chart: charts.prometheus,
+      values: {},
+    },
   ];
   return releases.filter((release) => release !== false);
 }

@@ -1,13 +1,15 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "../processes";
+import { downloadProvider, providerVersion } from "../pulumi/plugins";
 import { binFolder, condaFolder, defaultOperator, kubernetesVersion, operatorManifest, operatorProgram } from "./cache";
+import { findProgram } from "./machine";
 import { manifestForChart } from "./operator-manifest";
 
 export interface Step {
   readonly name: string;
   /** The program that does the installing. */
-  readonly builder: "micromamba" | "go";
+  readonly builder: "micromamba" | "go" | "pulumi";
   /** On two cores, with nothing cached. */
   readonly minutes: number;
   /** What is installed. The step runs again when this changes. */
@@ -18,13 +20,13 @@ export interface Step {
 const condaPackages = [
   `kubernetes-server=${kubernetesVersion}`,
   `kubernetes-client=${kubernetesVersion}`,
-  ...["etcd", "talosctl=1.12", "kubernetes-helm<4", "postgresql=18", "bubblewrap", "garage=2", "prometheus"],
+  ...["etcd", "talosctl=1.12", "kubernetes-helm<4", "postgresql=18", "bubblewrap", "garage=2"],
   ...["openssl", "python=3.12", "pip"],
 ];
 const barman = "barman[cloud]==3.20.1";
 
 const condaStep: Step = {
-  name: "Kubernetes, PostgreSQL and Garage",
+  name: "Kubernetes, PostgreSQL, barman and Garage",
   builder: "micromamba",
   minutes: 1,
   recipe: [...condaPackages, barman],
@@ -84,6 +86,24 @@ function operatorStep(build: string): Step {
   };
 }
 
+/** Whoever has `pulumi` already need not wait for the longest build. */
+function pulumiSteps(): Step[] {
+  const built = join(binFolder, "pulumi");
+  const provider = "pulumi-resource-kubernetes";
+  const own = existsSync(built) ? undefined : findProgram("pulumi");
+  if (!own) {
+    const programs = {
+      [built]: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
+      [join(binFolder, provider)]: "./provider",
+    };
+    const version = "-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v3.215.0";
+    return [goStep("Pulumi and its Kubernetes provider", 8, goModule("pulumi"), programs, version)];
+  }
+  if (findProgram(provider)) return [];
+  const install = (): Promise<void> => downloadProvider(own);
+  return [{ name: "Pulumi's Kubernetes provider", builder: "pulumi", minutes: 1, recipe: [providerVersion], install }];
+}
+
 export function installSteps(operatorBuilds: readonly string[]): Step[] {
   return [
     condaStep,
@@ -93,15 +113,6 @@ export function installSteps(operatorBuilds: readonly string[]): Step[] {
       [join(binFolder, "metallb-controller")]: "go.universe.tf/metallb/controller",
       [join(binFolder, "metallb-speaker")]: "go.universe.tf/metallb/speaker",
     }),
-    goStep(
-      "Pulumi and its Kubernetes provider",
-      8,
-      goModule("pulumi"),
-      {
-        [join(binFolder, "pulumi")]: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
-        [join(binFolder, "pulumi-resource-kubernetes")]: "./provider",
-      },
-      "-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v3.215.0",
-    ),
+    ...pulumiSteps(),
   ];
 }
