@@ -1,4 +1,5 @@
 import type { Node } from "kubernetes-types/core/v1";
+import { entryOf } from "./collections";
 import type { Topology } from "./config/topology";
 import { API_VERSIONS, type Kind, type Kinds } from "./kubernetes/kinds";
 import { groupOf, type KubeObject, nameOf, namespaceOf } from "./kubernetes/objects";
@@ -72,7 +73,7 @@ export function perWorld<T>(compute: (world: World) => T): (world: World) => T {
 interface Shelf {
   readonly group: string;
   readonly all: KubeObject[];
-  byName?: Map<string, KubeObject>;
+  byName?: Map<string, Map<string, KubeObject>>;
 }
 
 const shelves = perWorld((world): Map<string | undefined, Shelf> => {
@@ -100,6 +101,10 @@ export function findObject<K extends Kind>(
 ): Kinds[K] | undefined {
   const shelf = shelves(world).get(kind);
   if (!shelf) return undefined;
-  shelf.byName ??= new Map(shelf.all.map((object) => [`${namespaceOf(object)}/${nameOf(object)}`, object]));
-  return shelf.byName.get(`${namespace}/${name}`) as Kinds[K] | undefined;
+  if (!shelf.byName) {
+    shelf.byName = new Map();
+    for (const object of shelf.all)
+      entryOf(shelf.byName, namespaceOf(object), () => new Map()).set(nameOf(object), object);
+  }
+  return shelf.byName.get(namespace)?.get(name) as Kinds[K] | undefined;
 }
