@@ -15,7 +15,7 @@ import { runCommand } from "./command";
 import { evictAll } from "./evict";
 import { awaitNode, cordon, markNode, nodeIn, uncordonIfOurs } from "./nodes";
 import { promote } from "./promote";
-import { PATIENCE_SECONDS, readCluster, type Session, Stopped, until } from "./session";
+import { keepTrying, PATIENCE_SECONDS, readCluster, type Session, Stopped, until } from "./session";
 import { describeObstacle, Expectations } from "./surprises";
 
 export interface DrainRequest {
@@ -168,15 +168,21 @@ export class Drain {
     await uncordonIfOurs(session, name);
     session.say(describeAction({ action: "await-clusters" }));
     await this.#awaitTouched();
-    const world = await readCluster(session);
-    const node = nodeIn(world, name);
-    for (const id of sentAwayFor(node)) {
-      const database = databasesOf(world).get(id);
-      const { steps = [], refusals = [] } = database ? homecoming(world, database) : {};
-      for (const step of steps) await this.#promote(step);
-      for (const { problem } of refusals) session.say(`The primary of ${id} stays away from home: ${problem}`);
-    }
+    for (const id of sentAwayFor(nodeIn(await readCluster(session), name))) await this.#bringHome(id);
     await markNode(session, name, { [SENT_AWAY_MARK]: null });
+  }
+
+  async #bringHome(id: string): Promise<void> {
+    let steps: readonly Switchover[] = [];
+    const plan = (world: World): string | undefined => {
+      const database = databasesOf(world).get(id);
+      const way = database && homecoming(world, database);
+      steps = way?.steps ?? [];
+      return way?.refusals[0]?.problem;
+    };
+    const refusal = await keepTrying(this.#session, plan, PATIENCE_SECONDS);
+    if (refusal) this.#session.say(`The primary of ${id} stays away from home: ${refusal}`);
+    for (const step of steps) await this.#promote(step);
   }
 
   async #awaitTouched(): Promise<void> {

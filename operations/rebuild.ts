@@ -1,11 +1,10 @@
 // Replaces a replica. Where it has a pod, the operator does the deleting, and itself never deletes a primary.
 import type { PersistentVolumeClaim } from "kubernetes-types/core/v1";
 import { UNRECOVERABLE_ANNOTATION } from "../core/analysis/drain/candidates";
-import type { Database } from "../core/analysis/drain/databases";
+import type { Database, Member } from "../core/analysis/drain/databases";
 import { deadNodeOf, jobPodsOf, planRebuild, type RebuildPlan } from "../core/analysis/drain/rebuild";
 import { describeAction } from "../core/analysis/drain/steps";
 import { whyNotWhole } from "../core/analysis/drain/wholeness";
-import type { Instance } from "../core/analysis/instances";
 import { controllerOf } from "../core/analysis/owners";
 import { nameOf, namespaceOf } from "../core/kubernetes/objects";
 import type { World } from "../core/world";
@@ -13,7 +12,7 @@ import { pathOf } from "../io/kubernetes";
 import { databaseIn } from "./promote";
 import { type Session, Stopped, until } from "./session";
 
-async function deleteWithoutPod({ api }: Session, world: World, database: Database, instance: Instance): Promise<void> {
+async function deleteWithoutPod({ api }: Session, world: World, database: Database, instance: Member): Promise<void> {
   const namespace = namespaceOf(database.cluster);
   for (const { claim } of instance.volumes) {
     const preconditions = { uid: claim.metadata?.uid };
@@ -31,7 +30,7 @@ function isDeleted(claim: PersistentVolumeClaim): boolean {
 }
 
 /** One round of getting rid of the instance. Gives what it waits for. */
-async function discard(session: Session, world: World, database: Database, instance: Instance): Promise<string> {
+async function discard(session: Session, world: World, database: Database, instance: Member): Promise<string> {
   const { name, pod, volumes } = instance;
   const isUnderWay = volumes.every(({ claim }) => isDeleted(claim));
   const [refusal] = isUnderWay ? [] : planRebuild(world, database, instance).refusals;
@@ -56,10 +55,10 @@ async function discard(session: Session, world: World, database: Database, insta
 }
 
 /** @param judged The instance as the plan saw it. Its successor gets the same name, and must not be taken for it. */
-export async function rebuild(session: Session, plan: RebuildPlan, judged: Instance): Promise<void> {
+export async function rebuild(session: Session, plan: RebuildPlan, judged: Member): Promise<void> {
   if (plan.refusals.length > 0) throw new Stopped(`${plan.instance} was not touched.`);
   const oldClaims = new Set(judged.volumes.map(({ claim }) => claim.metadata?.uid));
-  const isOld = ({ pod, volumes }: Instance): boolean =>
+  const isOld = ({ pod, volumes }: Member): boolean =>
     volumes.some(({ claim }) => oldClaims.has(claim.metadata?.uid)) ||
     (pod !== undefined && pod.metadata?.uid === judged.pod?.metadata?.uid);
 

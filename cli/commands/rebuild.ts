@@ -1,6 +1,6 @@
-import { findDatabase, findInstance, requireKinds } from "../../core/analysis/drain/databases";
+import { holdsNoLag } from "../../core/analysis/drain/candidates";
+import { findDatabase, findInstance, type Member, requireKinds } from "../../core/analysis/drain/databases";
 import { planRebuild, type RebuildPlan } from "../../core/analysis/drain/rebuild";
-import type { Instance } from "../../core/analysis/instances";
 import { listed } from "../../core/words";
 import type { World } from "../../core/world";
 import { observeWorld } from "../../io/observe";
@@ -10,8 +10,9 @@ import { type Block, bullets, heading, print } from "../output";
 import { carryOut, executeHint, listSection, refusalBlocks, stepsSection } from "./operation";
 import type { OperationOptions } from "./operation-options";
 
-function planFor(world: World, cluster: string, name: string): { plan: RebuildPlan; instance: Instance } {
-  requireKinds(world, ["Node", "Pod", "Cluster", "PersistentVolumeClaim"]);
+function planFor(world: World, cluster: string, name: string): { plan: RebuildPlan; instance: Member } {
+  requireKinds(world, ["Node", "Pod", "Cluster"]);
+  if (!holdsNoLag(world)) requireKinds(world, ["PersistentVolumeClaim"]);
   const database = findDatabase(world, cluster);
   const instance = findInstance(database, name);
   return { plan: planRebuild(world, database, instance), instance };

@@ -1,11 +1,10 @@
 // Which replicas may become the primary. The operator itself checks next to nothing when it is told to promote one.
 import { formatBytes } from "../../kubernetes/quantity";
 import { operatorVersionOf } from "../../live/installed";
+import { isReading, type Reading } from "../../live/reading";
 import { HEALTHY_PHASE } from "../../postgres/api";
 import { objectsOf, perWorld, type World } from "../../world";
-import type { Instance } from "../instances";
-import { nodesByName } from "../live-nodes";
-import { type Database, isChangingPrimary, isCordoned, isNodeGone, primaryOf, replicasOf } from "./databases";
+import { type Database, isChangingPrimary, isNodeGone, type Member, primaryOf, replicasOf } from "./databases";
 import type { Switchover } from "./steps";
 
 export const SWITCHOVER_PHASE = "Switchover in progress";
@@ -20,9 +19,10 @@ const MAX_LAG_BYTES = 1024 * 1024;
 const PHASES_AT_REST = [HEALTHY_PHASE, "Waiting for the instances to become active", SWITCHOVER_PHASE, "Failing over"];
 
 /** `kubectl get` output holds no lag. A plan made from it says so, and is never carried out. */
-export function holdsNoLag(world: World): boolean {
-  return world.observedAt === undefined;
-}
+export const holdsNoLag = perWorld((world): boolean => {
+  const reading = world.objects.findLast(isReading) as Reading | undefined;
+  return reading?.takenAt === undefined;
+});
 
 const isOperatorDown = perWorld((world): boolean => {
   const operators = objectsOf(world, "Deployment").filter(operatorVersionOf);
@@ -57,7 +57,7 @@ export function whyNoSwitchover(world: World, database: Database): string | unde
 }
 
 /** Why a replica is no current copy, as a phrase that follows its name. */
-export function whyNotCaughtUp(world: World, instance: Instance): string | undefined {
+export function whyNotCaughtUp(world: World, instance: Member): string | undefined {
   const { node, replication } = instance;
   if (instance.isFenced) return "is fenced";
   if (!instance.pod) return "has no pod";
@@ -81,19 +81,18 @@ export function whyNotCaughtUp(world: World, instance: Instance): string | undef
 }
 
 /** Why a replica must not be promoted, as a phrase that follows its name. */
-export function whyNotPromotable(world: World, instance: Instance): string | undefined {
-  const node = nodesByName(world).get(instance.node ?? "");
-  const cordon = node && isCordoned(node) ? `is on ${instance.node}, which is cordoned` : undefined;
+export function whyNotPromotable(world: World, instance: Member): string | undefined {
+  const cordon = instance.isOnCordonedNode ? `is on ${instance.node}, which is cordoned` : undefined;
   return whyNotCaughtUp(world, instance) ?? cordon;
 }
 
 /** Lowest number first. */
-export function candidatesOf(world: World, database: Database): Instance[] {
+export function candidatesOf(world: World, database: Database): Member[] {
   if (whyNoSwitchover(world, database)) return [];
   return replicasOf(database).filter((replica) => !whyNotPromotable(world, replica));
 }
 
-export function switchoverTo(database: Database, target: Instance): Switchover {
+export function switchoverTo(database: Database, target: Member): Switchover {
   const primary = primaryOf(database);
   return {
     cluster: database.id,

@@ -13,12 +13,16 @@ import { type Instance, instancesOf, isHibernated } from "../instances";
 import { nodesByName } from "../live-nodes";
 import { synchronyOf } from "../outages/replication";
 
+export interface Member extends Instance {
+  readonly isOnCordonedNode: boolean;
+}
+
 export interface Database {
   /** `namespace/name`. */
   readonly id: string;
   readonly cluster: Cluster;
   readonly home: string;
-  readonly instances: readonly Instance[];
+  readonly instances: readonly Member[];
 }
 
 /** The operator takes a node with any of these for one that is being drained. */
@@ -36,7 +40,10 @@ export const databasesOf = perWorld((world): ReadonlyMap<string, Database> => {
       id: `${namespaceOf(cluster)}/${nameOf(cluster)}`,
       cluster,
       home: homeOf(world.topology, cluster),
-      instances: instancesOf(world, cluster),
+      instances: instancesOf(world, cluster).map((instance) => ({
+        ...instance,
+        isOnCordonedNode: isCordoned(nodesByName(world).get(instance.node ?? "") ?? {}),
+      })),
     }))
     .filter(({ cluster, instances }) => !isHibernated(cluster) || instances.some(({ pod }) => pod));
   return new Map(databases.map((database) => [database.id, database]));
@@ -60,7 +67,7 @@ export function findDatabase(world: World, name: string): Database {
 }
 
 /** @param name The instance's name, or its number. */
-export function findInstance({ id, cluster, instances }: Database, name: string): Instance {
+export function findInstance({ id, cluster, instances }: Database, name: string): Member {
   const found = instances.find((instance) => [name, `${nameOf(cluster)}-${name}`].includes(instance.name));
   if (found) return found;
   throw new UserError(
@@ -68,15 +75,15 @@ export function findInstance({ id, cluster, instances }: Database, name: string)
   );
 }
 
-export function primaryOf(database: Database): Instance | undefined {
+export function primaryOf(database: Database): Member | undefined {
   return database.instances.find(({ isPrimary }) => isPrimary);
 }
 
-export function replicasOf(database: Database): Instance[] {
+export function replicasOf(database: Database): Member[] {
   return database.instances.filter(({ isPrimary }) => !isPrimary);
 }
 
-export function withInstance(database: Database, name: string, changes: Partial<Instance>): Database {
+export function withInstance(database: Database, name: string, changes: Partial<Member>): Database {
   const instances = database.instances.map((one) => (one.name === name ? { ...one, ...changes } : one));
   return { ...database, instances };
 }
@@ -95,12 +102,12 @@ export function isNodeGone(world: World, name: string): boolean {
   return !node || isNodeDown(node);
 }
 
-export function isUnschedulable({ pod }: Pick<Instance, "pod">): boolean {
+export function isUnschedulable({ pod }: Pick<Member, "pod">): boolean {
   return pod !== undefined && !pod.spec?.nodeName && conditionOf(pod, "PodScheduled")?.status === "False";
 }
 
 /** Whether a replica holds a current copy, as far as is known. */
-export function isFollowing({ isReady, replication }: Instance): boolean {
+export function isFollowing({ isReady, replication }: Member): boolean {
   return isReady && (replication.state === "streaming" || replication.state === "unknown");
 }
 

@@ -4,11 +4,10 @@ import { labelsOf } from "../../kubernetes/selectors";
 import { budgetsOf } from "../../postgres/budgets";
 import { majorityBoard } from "../../stack/nodes";
 import type { World } from "../../world";
-import type { Instance } from "../instances";
 import { boardOfNode, nodesByName } from "../live-nodes";
 import { evenOut, gather } from "./assignment";
 import { candidatesOf, whyNoSwitchover } from "./candidates";
-import { type Database, databasesOf, isCordoned, primaryOf } from "./databases";
+import { type Database, databasesOf, type Member, primaryOf } from "./databases";
 import { combined, noting, type PromotionPlan, promoting } from "./promotions";
 
 export interface HeldNode {
@@ -35,14 +34,13 @@ export function heldNodes(world: World): HeldNode[] {
 }
 
 /** The instances that could be the primary, the present one first. */
-function choicesOf(world: World, database: Database): Instance[] {
+function choicesOf(world: World, database: Database): Member[] {
   const primary = primaryOf(database);
-  const node = nodesByName(world).get(primary?.node ?? "");
-  if (!primary || !node) return [];
+  if (primary?.node === undefined) return [];
   // Away from the etcd majority, a primary loses writes when its board is cut off. No saving is worth that.
   const mayLeaveHome = majorityBoard(world.topology) === undefined;
   const others = candidatesOf(world, database).filter(({ board }) => mayLeaveHome || board === database.home);
-  return isCordoned(node) && others.length > 0 ? others : [primary, ...others];
+  return primary.isOnCordonedNode && others.length > 0 ? others : [primary, ...others];
 }
 
 export function rearrangement(world: World, aim: "consolidate" | "spread"): PromotionPlan {

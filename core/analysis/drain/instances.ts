@@ -4,11 +4,18 @@ import { nameOf, subjectOf } from "../../kubernetes/objects";
 import { INSTANCE_ROLE_LABEL } from "../../postgres/api";
 import { budgetsOf } from "../../postgres/budgets";
 import { counted, listed } from "../../words";
-import type { Instance } from "../instances";
 import { boardOfNode } from "../live-nodes";
 import { blockByOverlap, budgetsOver } from "./budgets";
 import { candidatesOf, switchoverTo, whyNoPrimary, whyNoSwitchover, whyNotPromotable } from "./candidates";
-import { type Database, isFollowing, primaryOf, replicasOf, standbysNeeded, withInstance } from "./databases";
+import {
+  type Database,
+  isFollowing,
+  type Member,
+  primaryOf,
+  replicasOf,
+  standbysNeeded,
+  withInstance,
+} from "./databases";
 import { type Effects, hasUnknownVolumes, type Obstacle, type Rehearsal, relocate } from "./rehearsal";
 
 function object(effects: Effects, { cluster }: Database, obstacle: Omit<Obstacle, "subject">): void {
@@ -32,15 +39,15 @@ export function afterSwitchover(database: Database, to: string): Database {
 }
 
 /** Home counts most, unless the primary could not stay there anyway. */
-function bestCandidate(rehearsal: Rehearsal, database: Database, node: string): Instance | undefined {
+function bestCandidate(rehearsal: Rehearsal, database: Database, node: string): Member | undefined {
   const { world, remaining, staysDrained } = rehearsal;
-  const cost = ({ board, node: where = "" }: Instance): number =>
+  const cost = ({ board, node: where = "" }: Member): number =>
     (board === database.home ? 0 : 2) + (remaining.has(where) ? (staysDrained ? 3 : 1) : 0);
   const candidates = candidatesOf(world, database).filter((candidate) => candidate.node !== node);
   return candidates.sort((a, b) => cost(a) - cost(b))[0];
 }
 
-function switchOver(rehearsal: Rehearsal, effects: Effects, database: Database, target: Instance): Database {
+function switchOver(rehearsal: Rehearsal, effects: Effects, database: Database, target: Member): Database {
   effects.switchovers.push(switchoverTo(database, target));
   // Among replicas that have caught up, the operator takes the lowest name wherever it is.
   const [elected] = candidatesOf(rehearsal.world, database)
@@ -66,7 +73,7 @@ function explainNoCandidate({ world }: Rehearsal, database: Database, node: stri
 }
 
 /** For a primary that nothing can take over from. */
-function assessStuckPrimary(rehearsal: Rehearsal, effects: Effects, database: Database, primary: Instance): void {
+function assessStuckPrimary(rehearsal: Rehearsal, effects: Effects, database: Database, primary: Member): void {
   const isAlone = (database.cluster.spec?.instances ?? 1) === 1;
   const budget = budgetFor(database, "primary");
   const situation = isAlone
@@ -99,7 +106,7 @@ function assessStuckPrimary(rehearsal: Rehearsal, effects: Effects, database: Da
 }
 
 /** Whether the operator's budget, or an overlap with it, keeps the replica where it is. */
-function isReplicaHeld({ world }: Rehearsal, effects: Effects, database: Database, replica: Instance): boolean {
+function isReplicaHeld({ world }: Rehearsal, effects: Effects, database: Database, replica: Member): boolean {
   if (!replica.pod || replica.pod.status?.phase === "Pending") return false;
   const budget = budgetFor(database, "replica");
   const budgets = [...(budget ? [budget] : []), ...budgetsOver(world, replica.pod)];
@@ -120,7 +127,7 @@ function isReplicaHeld({ world }: Rehearsal, effects: Effects, database: Databas
   return true;
 }
 
-function evictReplica(rehearsal: Rehearsal, effects: Effects, database: Database, replica: Instance): Database {
+function evictReplica(rehearsal: Rehearsal, effects: Effects, database: Database, replica: Member): Database {
   const { world } = rehearsal;
   const { name, pod } = replica;
   const target = pod && relocate(rehearsal, effects, pod);
@@ -136,7 +143,7 @@ function evictReplica(rehearsal: Rehearsal, effects: Effects, database: Database
     effects.notes.push(`${name} stays away while ${pending.name} is Pending: the operator then creates no pod.`);
   } else if (target) {
     effects.notes.push(`${name} restarts on another node.`);
-    return withInstance(database, name, { node: target, board: boardOfNode(world, target) });
+    return withInstance(database, name, { node: target, board: boardOfNode(world, target), isOnCordonedNode: false });
   } else effects.notes.push(`${name} cannot run elsewhere, and waits for ${effects.node}.`);
   return withInstance(database, name, { node: undefined, isReady: false });
 }
@@ -155,7 +162,7 @@ function assessCopies({ world }: Rehearsal, effects: Effects, before: Database, 
 }
 
 export function assessInstances(rehearsal: Rehearsal, effects: Effects, before: Database): void {
-  const isHere = ({ node, pod }: Instance): boolean => node === effects.node && !pod?.metadata?.deletionTimestamp;
+  const isHere = ({ node, pod }: Member): boolean => node === effects.node && !pod?.metadata?.deletionTimestamp;
   let database = before;
   const primary = primaryOf(database);
   const trouble = whyNoPrimary(rehearsal.world, database);

@@ -11,7 +11,7 @@ import { isInstancePod } from "../instances";
 import { boardOfNode, nodesByName } from "../live-nodes";
 import { assessBudgets } from "./budgets";
 import { holdsNoLag, LAG_NOT_CHECKED } from "./candidates";
-import { type Database, databasesOf, isCordoned, requireKinds, withInstance } from "./databases";
+import { type Database, databasesOf, isCordoned, requireKinds } from "./databases";
 import { afterSwitchover, assessInstances } from "./instances";
 import { hasOurCordon, sentAwayFor } from "./marks";
 import { drainOrder } from "./order";
@@ -122,13 +122,16 @@ function switchOver({ databases }: Rehearsal, { cluster, to }: Switchover): void
   if (database) databases.set(cluster, afterSwitchover(database, to));
 }
 
-/** Instances that an earlier run evicted, and that wait for the node, start again. */
-function readmitWaiting({ world, databases }: Rehearsal, node: string): void {
+/** Lifts the cordon of an earlier run, and starts the replicas that have been waiting for the node. */
+function reopen({ world, databases }: Rehearsal, node: string): void {
+  const replication = { state: "streaming", lagBytes: 0 } as const;
+  const started = { node, board: boardOfNode(world, node), isReady: true, replication };
   for (const [id, database] of databases) {
-    const waiting = database.instances.find((one) => !one.isReady && one.pinnedTo?.includes(node));
-    const replication = { state: "streaming", lagBytes: 0 } as const;
-    const running = { node, board: boardOfNode(world, node), isReady: true, replication };
-    if (waiting && !waiting.isPrimary) databases.set(id, withInstance(database, waiting.name, running));
+    const instances = database.instances.map((one) => {
+      const isWaiting = !one.isReady && !one.isPrimary && one.pinnedTo?.includes(node);
+      return isWaiting || one.node === node ? { ...one, ...(isWaiting && started), isOnCordonedNode: false } : one;
+    });
+    databases.set(id, { ...database, instances });
   }
 }
 
@@ -136,7 +139,7 @@ function bringBack(rehearsal: Rehearsal, node: Node, effects: Effects): Action[]
   const name = nameOf(node);
   const staysCordoned = node.spec?.unschedulable === true && !hasOurCordon(node);
   if (staysCordoned) effects.notes.push(`${name} stays cordoned, as Boardwise did not cordon it.`);
-  if (hasOurCordon(node)) readmitWaiting(rehearsal, name);
+  if (hasOurCordon(node)) reopen(rehearsal, name);
   for (const switchover of effects.switchovers) switchOver(rehearsal, switchover);
   const sentAway = effects.switchovers.filter(({ leavesHome }) => leavesHome).map(({ cluster }) => cluster);
   const returns = unique([...sentAway, ...sentAwayFor(node)]).flatMap((id) => {

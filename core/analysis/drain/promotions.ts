@@ -2,9 +2,8 @@
 import { subjectOf } from "../../kubernetes/objects";
 import { listed } from "../../words";
 import type { World } from "../../world";
-import type { Instance } from "../instances";
 import { candidatesOf, switchoverTo, whyNoSwitchover, whyNotPromotable } from "./candidates";
-import { type Database, isChangingPrimary, primaryOf, replicasOf } from "./databases";
+import { type Database, isChangingPrimary, type Member, primaryOf, replicasOf } from "./databases";
 import { type Refusal, type Step, stepOf } from "./steps";
 
 export interface PromotionPlan {
@@ -13,7 +12,7 @@ export interface PromotionPlan {
   readonly notes: readonly string[];
 }
 
-export function promoting(database: Database, target: Instance): PromotionPlan {
+export function promoting(database: Database, target: Member): PromotionPlan {
   return { steps: [stepOf({ action: "promote", ...switchoverTo(database, target) })], refusals: [], notes: [] };
 }
 
@@ -33,7 +32,7 @@ function refusing({ cluster }: Database, problem: string, fix: string): Promotio
   return { steps: [], refusals: [{ subject: subjectOf(cluster), problem, fix }], notes: [] };
 }
 
-function firstFit(world: World, database: Database, replicas: readonly Instance[]): PromotionPlan {
+function firstFit(world: World, database: Database, replicas: readonly Member[]): PromotionPlan {
   const trouble = whyNoSwitchover(world, database);
   if (trouble) return refusing(database, `It cannot switch over, as ${trouble}.`, "Try again once that has passed.");
   const target = candidatesOf(world, database).find((candidate) => replicas.includes(candidate));
@@ -44,7 +43,7 @@ function firstFit(world: World, database: Database, replicas: readonly Instance[
   return refusing(database, `${listed(reasons)}.`, fix);
 }
 
-export function promotion(world: World, database: Database, target: Instance): PromotionPlan {
+export function promotion(world: World, database: Database, target: Member): PromotionPlan {
   const isDone = target.isPrimary && !isChangingPrimary(database.cluster);
   return isDone
     ? noting(`${target.name} is already the primary of ${database.id}.`)

@@ -8,18 +8,17 @@ import { INSTANCE_NAME_LABEL } from "../../postgres/api";
 import { instancePod, JOB_ROLE_LABEL, objectStoreName } from "../../postgres/pods";
 import { describeReason } from "../../scheduler/reasons";
 import { schedulerOf } from "../../scheduler/scheduler";
-import { allowedTopologyOf, storageClassOf } from "../../scheduler/volumes";
+import { allowedTopologyOf, claimNamesOf, storageClassOf } from "../../scheduler/volumes";
 import { counted, listed } from "../../words";
 import { findObject, objectsOf, type World } from "../../world";
-import type { Instance } from "../instances";
 import { boardOfNode, nodesByName } from "../live-nodes";
-import type { Volume } from "../volumes";
 import { holdsNoLag, LAG_NOT_CHECKED, whyNoPrimary, whyNotCaughtUp, whyUnattended } from "./candidates";
 import {
   type Database,
   isFollowing,
   isNodeGone,
   isUnschedulable,
+  type Member,
   primaryOf,
   replicasOf,
   standbysNeeded,
@@ -51,26 +50,26 @@ export function jobPodsOf(world: World, { cluster }: Database, instance: string)
 }
 
 /** Whether the operator is still filling the instance's volume, as it is just after a rebuild. */
-function isBeingBuilt(world: World, database: Database, { name, pod }: Instance): boolean {
+function isBeingBuilt(world: World, database: Database, { name, pod }: Member): boolean {
   const isAtWork = (job: Pod): boolean =>
     !isFinished(job) && !isUnschedulable({ pod: job }) && !(job.spec?.nodeName && isNodeGone(world, job.spec.nodeName));
   return !pod && jobPodsOf(world, database, name).some(isAtWork);
 }
 
 /** The node of a replica's pod if it is NotReady, and so will never confirm that the pod has stopped. */
-export function deadNodeOf(world: World, { node, isPrimary }: Instance): string | undefined {
+export function deadNodeOf(world: World, { node, isPrimary }: Member): string | undefined {
   const host = nodesByName(world).get(node ?? "");
   return host && isNodeDown(host) && !isPrimary ? node : undefined;
 }
 
 /** Waiting would not make it a current copy. */
-function isLost(world: World, instance: Instance): boolean {
+function isLost(world: World, instance: Member): boolean {
   const { node, replication } = instance;
   const isBroken = replication.state === "diverged" || replication.state === "not-streaming";
   return !instance.isFenced && (node === undefined || isNodeGone(world, node) || isBroken);
 }
 
-function objectToLoss(world: World, database: Database, instance: Instance): Objection | undefined {
+function objectToLoss(world: World, database: Database, instance: Member): Objection | undefined {
   if (instance.isPrimary || database.cluster.status?.targetPrimary === instance.name) {
     const fix = "Make another instance the primary first, with `boardwise promote`.";
     return { problem: `${instance.name} is the primary, or is becoming it.`, fix };
@@ -99,7 +98,7 @@ function objectToLoss(world: World, database: Database, instance: Instance): Obj
   };
 }
 
-function placeReplacement(world: World, database: Database, old: Instance): { feasible: string[]; rejected: string[] } {
+function placeReplacement(world: World, database: Database, old: Member): { feasible: string[]; rejected: string[] } {
   const { cluster } = database;
   const scheduler = schedulerOf(world);
   const store = findObject(world, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster));
@@ -123,7 +122,7 @@ function placeReplacement(world: World, database: Database, old: Instance): { fe
   };
 }
 
-function objectToPlacement(world: World, database: Database, instance: Instance, rejected: string[]): Objection {
+function objectToPlacement(world: World, database: Database, instance: Member, rejected: string[]): Objection {
   const isBoardGone = (board: string): boolean =>
     world.nodes.every((node) => boardOfNode(world, nameOf(node)) !== board || isNodeDown(node));
   // Once its nodes are deleted, nothing says any more which board a volume was on.
@@ -144,8 +143,10 @@ function objectToPlacement(world: World, database: Database, instance: Instance,
   };
 }
 
-function describeVolume({ claim }: Volume): string {
-  return `the volume claim ${nameOf(claim)}${claim.spec?.volumeName ? ` (volume ${claim.spec.volumeName})` : ""}`;
+/** A snapshot may lack the claims, but the pod names them too. */
+function volumesOf(world: World, { pod, volumes }: Member): RebuildPlan["volumes"] {
+  if (pod && world.unread.PersistentVolumeClaim) return claimNamesOf(pod).map((claim) => ({ claim, volume: null }));
+  return volumes.map(({ claim }) => ({ claim: nameOf(claim), volume: claim.spec?.volumeName ?? null }));
 }
 
 /** Other instances that are down. Until they are back or rebuilt too, the operator creates no new one. */
@@ -153,7 +154,7 @@ function othersDown(database: Database, instance: string): string[] {
   return database.instances.filter(({ name, isReady }) => name !== instance && !isReady).map(({ name }) => name);
 }
 
-function notesOn(world: World, database: Database, instance: Instance): string[] {
+function notesOn(world: World, database: Database, instance: Member): string[] {
   const down = othersDown(database, instance.name);
   const retained = instance.volumes.flatMap(({ volume }) =>
     volume?.spec?.persistentVolumeReclaimPolicy === "Retain" ? [nameOf(volume)] : [],
@@ -168,7 +169,7 @@ function notesOn(world: World, database: Database, instance: Instance): string[]
   ];
 }
 
-export function planRebuild(world: World, database: Database, instance: Instance): RebuildPlan {
+export function planRebuild(world: World, database: Database, instance: Member): RebuildPlan {
   const { id: cluster } = database;
   const awaitReplica: Action = { action: "await-replica", cluster };
   const empty = {
@@ -192,15 +193,17 @@ export function planRebuild(world: World, database: Database, instance: Instance
     (feasible.length === 0 ? objectToPlacement(world, database, instance, rejected) : undefined);
   if (objection) return { ...empty, feasible, refusals: [{ subject: subjectOf(database.cluster), ...objection }] };
 
+  const volumes = volumesOf(world, instance);
+  const named = volumes.map(({ claim, volume }) => `the volume claim ${claim}${volume ? ` (volume ${volume})` : ""}`);
   const deadNode = deadNodeOf(world, instance);
   const actions: Action[] = [
-    { action: "delete-volumes", instance: instance.name, volumes: instance.volumes.map(describeVolume) },
+    { action: "delete-volumes", instance: instance.name, volumes: named },
     ...(deadNode ? [{ action: "force-delete", instance: instance.name, node: deadNode } as const] : []),
     ...(othersDown(database, instance.name).length === 0 ? [awaitReplica] : []),
   ];
   return {
     ...empty,
-    volumes: instance.volumes.map(({ claim }) => ({ claim: nameOf(claim), volume: claim.spec?.volumeName ?? null })),
+    volumes,
     feasible,
     steps: actions.map(stepOf),
     notes: notesOn(world, database, instance),

@@ -2,20 +2,19 @@
 import { HEALTHY_PHASE } from "../../postgres/api";
 import { listed } from "../../words";
 import type { World } from "../../world";
-import type { Instance } from "../instances";
 import { nodesByName } from "../live-nodes";
 import { whyNoPrimary, whyNotCaughtUp } from "./candidates";
-import { type Database, isNodeGone, isUnschedulable, replicasOf } from "./databases";
+import { type Database, isNodeGone, isUnschedulable, type Member, replicasOf } from "./databases";
 
 /** Where lag cannot be read, readiness is all there is to wait for. */
-export function whyBehind(world: World, replica: Instance): string | undefined {
+export function whyBehind(world: World, replica: Member): string | undefined {
   const { replication: known } = replica;
   const isUnread = known.state === "unknown" || (known.state === "streaming" && known.lagBytes === undefined);
   const why = isUnread && replica.isReady ? undefined : whyNotCaughtUp(world, replica);
   return why && `${replica.name} ${why}`;
 }
 
-function whyIncomplete(world: World, database: Database, replicas: readonly Instance[]): string | undefined {
+function whyIncomplete(world: World, database: Database, replicas: readonly Member[]): string | undefined {
   return whyNoPrimary(world, database) ?? (listed(replicas.flatMap((one) => whyBehind(world, one) ?? [])) || undefined);
 }
 
@@ -30,7 +29,7 @@ export function whyNotWhole(world: World, database: Database): string | undefine
   );
 }
 
-function waitsForNode(world: World, instance: Instance): boolean {
+function waitsForNode(world: World, instance: Member): boolean {
   const isHeld = (name: string): boolean =>
     isNodeGone(world, name) || nodesByName(world).get(name)?.spec?.unschedulable === true;
   if (instance.node !== undefined) return isNodeGone(world, instance.node);

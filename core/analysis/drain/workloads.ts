@@ -27,8 +27,9 @@ export function assessWorkloads(rehearsal: Rehearsal, effects: Effects, pods: re
   }
   for (const [group, here] of groupBy(owned, (pod) => groupOfPod(rehearsal.world, pod))) {
     if (!group || group.kind === "Job" || group.kind === "CronJob") continue;
-    const runsElsewhere =
-      group.pods.length > here.length && group.pods.some((pod) => pod.spec?.nodeName && !here.includes(pod));
-    if (!runsElsewhere) effects.singletons.push({ subject: group.subject, fate: fateOf(rehearsal, effects, here) });
+    const isElsewhere = (pod: Pod): boolean =>
+      pod.spec?.nodeName !== undefined && !rehearsal.away.has(pod.spec.nodeName) && !here.includes(pod);
+    if (!group.pods.some(isElsewhere))
+      effects.singletons.push({ subject: group.subject, fate: fateOf(rehearsal, effects, here) });
   }
 }

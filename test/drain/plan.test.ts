@@ -1,0 +1,345 @@
+import assert from "node:assert/strict";
+import { nodesOnBoard, planDrain } from "../../core/analysis/drain/plan";
+import { ALL, address, budget, database, live, mounting, nodes, plain, pod, volume } from "./objects";
+
+const one = (world, node: string) => planDrain(world, [node], "together").nodes[0];
+const verdicts = (plan) => plan.nodes.map(({ name, verdict }) => `${name} ${verdict}`);
+const moves = (plan) => plan.steps.filter(({ action }) => action === "promote").map(({ from, to }) => `${from}>${to}`);
+
+function assertStops(world, node: string, verdict: string, problem: RegExp) {
+  const plan = one(world, node);
+  assert.equal(plan.verdict, verdict);
+  assert.match(plan.obstacles[0].problem, problem);
+  assert.notEqual(plan.obstacles[0].fix, "");
+}
+
+describe("draining a primary's node", () => {
+  it("switches to the replica at home, and says where a plain cordon would lead", () => {
+    const plan = planDrain(live(database(["rock1", "rock5", "rock2"])), ["rock1"], "together");
+    assert.deepEqual(verdicts(plan), ["rock1 switchover"]);
+    assert.deepEqual(moves(plan), ["pg-1>pg-3"]);
+    assert.deepEqual(
+      plan.steps.map(({ action }) => action),
+      ["promote", "cordon", "evict"],
+    );
+    assert.match(plan.nodes[0].notes.join(), /operator would promote pg-2 on rock5/);
+  });
+
+  it("leaves home only when no replica there is fit", () => {
+    const { switchovers } = one(live(database(undefined, { health: { "pg-2": { lag: 2 ** 24 } } })), "rock1");
+    assert.deepEqual([switchovers[0].to, switchovers[0].leavesHome], ["pg-3", true]);
+  });
+
+  it("is blocked with no valid candidates, and gives each replica's reason", () => {
+    const world = live(nodes({ cordoned: ["rock2"] }), database(undefined, { health: { "pg-3": { is: "unready" } } }));
+    assertStops(
+      world,
+      "rock1",
+      "blocked",
+      /no valid candidates.*pg-2 is on rock2, which is cordoned and pg-3 is not ready/,
+    );
+    assert.deepEqual(planDrain(world, ["rock1"], "together").steps, []);
+  });
+
+  it("is blocked by the replicas' budget after the switchover, when an instance is already Pending", () => {
+    const world = live(database(undefined, { health: { "pg-3": { is: "pending" } } }));
+    assertStops(world, "rock1", "blocked", /pg-1 cannot be evicted while pg-3 is Pending/);
+  });
+
+  it("is blocked while a switchover is under way, on every instance's node", () => {
+    const world = live(database(undefined, { status: { targetPrimary: "pg-2" } }));
+    for (const node of ["rock1", "rock2", "rock5"]) assertStops(world, node, "blocked", /under way/);
+  });
+
+  it("still switches first without a budget", () => {
+    const plan = one(live(database(undefined, { spec: { enablePDB: false } })), "rock1");
+    assert.equal(plan.verdict, "switchover");
+    assert.match(plan.notes.join(), /no budget/);
+  });
+
+  it("without a budget, never lets it fail over to a replica that does not stream", () => {
+    const health = { "pg-2": { is: "disconnected" } };
+    assertStops(
+      live(database(["rock1", "rock2"], { spec: { enablePDB: false }, health })),
+      "rock1",
+      "blocked",
+      /lose writes/,
+    );
+  });
+
+  it("without a budget or a ready replica, is an outage", () => {
+    const health = { "pg-2": { is: "unready" } };
+    assertStops(
+      live(database(["rock1", "rock2"], { spec: { enablePDB: false }, health })),
+      "rock1",
+      "outage",
+      /is down/,
+    );
+  });
+
+  describe("with one instance", () => {
+    const alone = (spec, movable = false) => live(database(["rock4"], { spec, movable }));
+
+    it("is blocked by its budget", () => assertStops(alone({}), "rock4", "blocked", /only instance.*pg-primary/));
+
+    it("is an outage without it", () => {
+      assertStops(alone({ enablePDB: false }), "rock4", "outage", /until rock4 is back/);
+      assertStops(alone({ enablePDB: false }, true), "rock4", "outage", /restarted elsewhere/);
+      assertStops(alone({ nodeMaintenanceWindow: { inProgress: true } }), "rock4", "outage", /until rock4 is back/);
+    });
+
+    it("is blocked where a maintenance window would delete the only copy", () => {
+      const nodeMaintenanceWindow = { inProgress: true, reusePVC: false };
+      assertStops(alone({ enablePDB: false, nodeMaintenanceWindow }), "rock4", "blocked", /delete its only data/);
+    });
+  });
+});
+
+describe("draining a replica's node", () => {
+  it("is safe, and says whether the instance moves or waits", () => {
+    const [pinned, movable] = [
+      one(live(database()), "rock5"),
+      one(live(database(undefined, { movable: true })), "rock5"),
+    ];
+    assert.deepEqual([pinned.verdict, pinned.notes], ["safe", ["pg-3 cannot run elsewhere, and waits for rock5."]]);
+    assert.deepEqual([movable.verdict, movable.notes], ["safe", ["pg-3 restarts on another node."]]);
+  });
+
+  it("is blocked while the other replica is not ready, whose own node is safe", () => {
+    const world = live(database(undefined, { health: { "pg-3": { is: "unready" } } }));
+    assertStops(world, "rock2", "blocked", /pg-3 is not ready/);
+    assert.equal(one(world, "rock5").verdict, "safe");
+  });
+
+  it("is blocked by two replicas on it, unless the first can move", () => {
+    assertStops(live(database(["rock1", "rock4", "rock4"])), "rock4", "blocked", /pg-3 cannot be evicted/);
+    assert.equal(one(live(database(["rock1", "rock4", "rock4"], { movable: true })), "rock4").verdict, "safe");
+  });
+
+  it("says that a movable instance stays away while another is Pending", () => {
+    const world = live(
+      database(["rock1", "rock2", "rock4", "rock5"], {
+        movable: true,
+        spec: { enablePDB: false },
+        health: { "pg-4": { is: "pending" } },
+      }),
+    );
+    assert.match(one(world, "rock4").notes[0], /pg-3 stays away while pg-4 is Pending/);
+  });
+
+  it("names the volume that a maintenance window deletes", () => {
+    const spec = { nodeMaintenanceWindow: { inProgress: true, reusePVC: false } };
+    assert.match(one(live(database(undefined, { spec })), "rock5").notes[0], /delete pg-3 and its volume pg-3/);
+  });
+
+  it("is an outage where commits wait for it", () => {
+    const sync = (dataDurability) =>
+      live(database(["rock1", "rock5"], { spec: { postgresql: { synchronous: { number: 1, dataDurability } } } }));
+    assertStops(sync("required"), "rock5", "outage", /commits wait for 1 synchronous replica/);
+    assert.equal(one(sync("preferred"), "rock5").verdict, "safe");
+  });
+
+  it("is blocked while the primary is down", () => {
+    assertStops(
+      live(database(undefined, { health: { "pg-1": { is: "unready" } } })),
+      "rock5",
+      "blocked",
+      /pg-1 is not ready/,
+    );
+  });
+
+  it("is blocked by a second budget over the instances", () => {
+    const own = budget("mine", { "cnpg.io/cluster": "pg" }, { maxUnavailable: 1 }, undefined, "postgres");
+    assertStops(live(database(), [own]), "rock5", "blocked", /pg and mine all select it/);
+  });
+
+  it("does not count the operator's budgets twice", () => {
+    const role = (name, instanceRole) =>
+      budget(
+        name,
+        { "cnpg.io/cluster": "pg", "cnpg.io/instanceRole": instanceRole },
+        { minAvailable: 1 },
+        { disruptionsAllowed: 0 },
+        "postgres",
+      );
+    const world = live(database(), [role("pg-primary", "primary"), role("pg", "replica")]);
+    assert.deepEqual([one(world, "rock1").verdict, one(world, "rock5").verdict], ["switchover", "safe"]);
+  });
+});
+
+describe("draining other workloads", () => {
+  const labels = { app: "web" };
+  const web = (...on: string[]) => on.map((node, index) => pod(`web-${index}`, node, { labels }));
+
+  it("lists singletons that restart elsewhere or wait, and no pod that stays or has a twin", () => {
+    const world = live(web("rock4", "rock5"), volume("data", "apps", "rock4"), [
+      pod("lldap", "rock4", { owner: "ReplicaSet/lldap" }),
+      pod("garage-0", "rock4", { owner: "StatefulSet/garage", spec: mounting("data") }),
+      pod("tuner", "rock4", {
+        owner: "ReplicaSet/tuner",
+        spec: { nodeSelector: { "kubernetes.io/hostname": "rock4" } },
+      }),
+      pod("agent", "rock4", { owner: "DaemonSet/agent" }),
+      pod("static", "rock4", { owner: "Node/rock4" }),
+    ]);
+    const plan = planDrain(world, ["rock4"], "together");
+    assert.deepEqual(plan.nodes[0].singletons, [
+      { subject: "ReplicaSet/apps/lldap", fate: "restarts-elsewhere" },
+      { subject: "StatefulSet/apps/garage", fate: "waits-for-node" },
+      { subject: "ReplicaSet/apps/tuner", fate: "waits-for-node" },
+    ]);
+    assert.deepEqual([plan.nodes[0].verdict, plan.steps[1].description], ["safe", "Evict 4 pods from rock4"]);
+  });
+
+  it("is blocked by a budget at zero, from its status or else its spec", () => {
+    for (const status of [{ disruptionsAllowed: 0, currentHealthy: 1, desiredHealthy: 1 }, undefined]) {
+      assertStops(
+        live(web("rock4"), [budget("web", labels, { minAvailable: "100%" }, status)]),
+        "rock4",
+        "blocked",
+        /apps\/web-0/,
+      );
+    }
+  });
+
+  it("passes a budget that opens again as pods move, and not one whose pods cannot", () => {
+    const limit = budget("web", labels, { maxUnavailable: 1 });
+    assert.equal(one(live(web("rock4", "rock4"), [limit]), "rock4").verdict, "safe");
+    const crowded = nodes({ cordoned: ALL.filter((node) => node !== "rock4") });
+    assertStops(live(crowded, web("rock4", "rock4"), [limit]), "rock4", "blocked", /could start nowhere else/);
+  });
+
+  it("holds an unready pod only under a broken budget that does not always allow it", () => {
+    const verdictUnder = (spec) =>
+      one(live([pod("web-0", "rock4", { labels, isReady: false }), budget("web", labels, spec)]), "rock4").verdict;
+    assert.equal(verdictUnder({ minAvailable: 1 }), "blocked");
+    assert.equal(verdictUnder({ minAvailable: 1, unhealthyPodEvictionPolicy: "AlwaysAllow" }), "safe");
+    assert.equal(verdictUnder({ maxUnavailable: 1 }), "safe");
+  });
+
+  it("takes an empty selector for every pod of the namespace, and two budgets for a block", () => {
+    const budgets = [budget("all", {}, { maxUnavailable: 5 }), budget("web", labels, { maxUnavailable: 5 })];
+    assertStops(live(web("rock4"), budgets), "rock4", "blocked", /several/);
+  });
+
+  it("does not take Longhorn's budgets for a block", () => {
+    const manager = { "longhorn.io/component": "instance-manager", "longhorn.io/node": "rock4" };
+    const plan = one(
+      live([
+        pod("instance-manager-1", "rock4", {
+          owner: "InstanceManager/1",
+          namespace: "longhorn-system",
+          labels: manager,
+        }),
+        budget("instance-manager-1", manager, { minAvailable: 1 }, { disruptionsAllowed: 0 }, "longhorn-system"),
+      ]),
+      "rock4",
+    );
+    assert.deepEqual([plan.verdict, plan.singletons], ["safe", []]);
+    assert.match(plan.notes[0], /Longhorn lifts its budget/);
+  });
+
+  it("is blocked by a pod that nothing would create again", () => {
+    assertStops(live([pod("debug", "rock4", { owner: null })]), "rock4", "blocked", /no controller/);
+  });
+
+  it("is blocked on a node that is down, as its pods would have to be forced", () => {
+    assertStops(live(nodes({ down: ["rock4"] }), web("rock4")), "rock4", "blocked", /not ready/);
+  });
+});
+
+describe("what a drained node takes with it", () => {
+  it("is an outage for the member that etcd's quorum needs", () => {
+    assertStops(live(nodes({ down: ["rock3"] })), "rock2", "outage", /Without rock3 and rock2, etcd loses/);
+    assert.deepEqual(verdicts(planDrain(live(), ["rock2", "rock3"], "together")), ["rock2 safe", "rock3 outage"]);
+    assert.deepEqual(verdicts(planDrain(live(), ["rock2", "rock3"], "in-turn")), ["rock2 safe", "rock3 safe"]);
+  });
+
+  it("is an outage for the last announcer, control-plane nodes being excluded", () => {
+    assertStops(live(database(), address(["rock3", "rock4"])), "rock4", "outage", /192.0.2.10.*last announcer/);
+    assert.equal(one(live(database(), address(["rock4", "rock6"])), "rock4").verdict, "safe");
+    assertStops(
+      live(nodes({ down: ["rock6"] }), database(), address(["rock4", "rock6"])),
+      "rock4",
+      "outage",
+      /last announcer/,
+    );
+  });
+
+  it("is an outage when a Local address cannot follow the primary", () => {
+    const world = live(
+      database(["rock4", "rock2", "rock5"]),
+      address(["rock4", "rock5"], { externalTrafficPolicy: "Local" }),
+    );
+    assertStops(world, "rock4", "outage", /rock2 cannot announce/);
+  });
+});
+
+describe("draining several nodes", () => {
+  it("takes the primary's node last, for one switchover that stays at home", () => {
+    const plan = planDrain(live(database(["rock1", "rock5", "rock2"])), ALL, "in-turn");
+    assert.equal(plan.nodes.at(-1)!.name, "rock1");
+    assert.deepEqual(moves(plan), ["pg-1>pg-3"]);
+  });
+
+  it("orders the primaries of several Clusters by where their successors are", () => {
+    const world = live(
+      database(["rock1", "rock2", "rock5"], { name: "a" }),
+      database(["rock2", "rock3", "rock6"], { name: "b" }),
+    );
+    assert.deepEqual(moves(planDrain(world, ALL, "in-turn")), ["b-1>b-2", "a-1>a-2"]);
+  });
+
+  it("brings back a primary that had to leave home", () => {
+    assert.deepEqual(moves(planDrain(live(database(["rock1", "rock5"])), ALL, "in-turn")), ["pg-1>pg-2", "pg-2>pg-1"]);
+  });
+
+  it("counts the earlier nodes against the later ones only if they stay drained", () => {
+    const world = live(database());
+    assert.deepEqual(verdicts(planDrain(world, ["rock2", "rock5"], "together")), ["rock2 safe", "rock5 blocked"]);
+    assert.deepEqual(verdicts(planDrain(world, ["rock2", "rock5"], "in-turn")), ["rock2 safe", "rock5 safe"]);
+  });
+
+  it("takes first the node that an earlier run left drained, and counts on its instance again", () => {
+    const marked = nodes({ cordoned: ["rock5"] });
+    marked[4].metadata.annotations = { "boardwise/cordoned": "true" };
+    const plan = planDrain(
+      live(marked, database(undefined, { health: { "pg-3": { is: "pending" } } })),
+      ["rock2", "rock5"],
+      "in-turn",
+    );
+    assert.deepEqual(verdicts(plan), ["rock5 safe", "rock2 safe"]);
+  });
+
+  it("plans no uncordon for someone else's cordon", () => {
+    const { steps } = planDrain(live(nodes({ cordoned: ["rock6"] })), ["rock6"], "in-turn");
+    assert.deepEqual(
+      steps.map(({ action }) => action),
+      ["run", "await-node", "await-clusters"],
+    );
+  });
+});
+
+describe("a drain's input", () => {
+  it("may be a plain snapshot, and then says what it lacks", () => {
+    const objects = database(undefined, { hasLag: false }).filter(({ kind }) => !kind.startsWith("Persistent"));
+    const plan = planDrain(plain(nodes(), objects), ["rock1"], "together");
+    assert.deepEqual(moves(plan), ["pg-1>pg-2"]);
+    assert.match(plan.notChecked.join("\n"), /caught up.*\n.*budgets.*\n.*volumes.*\n.*announce/);
+    assert.deepEqual(planDrain(live(database()), ["rock1"], "together").notChecked, []);
+  });
+
+  it("is refused without nodes, pods, or the Clusters of its instances", () => {
+    const objects = [...nodes(), ...database()];
+    for (const kind of ["Node", "Pod", "Cluster"]) {
+      const world = plain(objects.filter((object) => object.kind !== kind));
+      assert.throws(() => planDrain(world, ["rock1"], "together"), new RegExp(`needs the cluster's ${kind}s`));
+    }
+  });
+
+  it("is refused for an unknown node or board", () => {
+    assert.throws(() => one(live(), "rok4"), /no node rok4. Did you mean rock4/);
+    assert.throws(() => nodesOnBoard(live(), "bletchley"), /no board bletchley/);
+    assert.deepEqual(nodesOnBoard(live(), "bletchley2"), ["rock5", "rock6", "rock7"]);
+  });
+});
