@@ -1,6 +1,5 @@
 // MetalLB's side of an address: the pool that it comes from, and the nodes that can answer for it.
-import type { DaemonSet } from "kubernetes-types/apps/v1";
-import type { Service } from "kubernetes-types/core/v1";
+import type { Pod, Service } from "kubernetes-types/core/v1";
 import type { LabelSelector } from "kubernetes-types/meta/v1";
 import { entryOf, groupBy } from "../collections";
 import { rangesOverlap } from "../kubernetes/address-ranges";
@@ -61,8 +60,7 @@ export function advertisementsOf(world: World, pool: IPAddressPool, service: Ser
   });
 }
 
-function runningSpeakers(daemons: DaemonSet): Speakers | undefined {
-  const pod = podTemplateOf(daemons);
+function speakersLike(pod: Pod | undefined): Speakers | undefined {
   const {
     component,
     app,
@@ -74,11 +72,18 @@ function runningSpeakers(daemons: DaemonSet): Speakers | undefined {
   return { spec: pod?.spec, ignoreExclusion: flags.some((flag) => /^--ignore-exclude-lb(=true)?$/.test(flag)) };
 }
 
+/** For a snapshot without DaemonSets. Each pod's own affinity names just its node. */
+function speakersFromPods(world: World): Speakers | undefined {
+  const speakers = world.unread.DaemonSet ? objectsOf(world, "Pod").map(speakersLike).find(Boolean) : undefined;
+  return speakers?.spec && { ...speakers, spec: { ...speakers.spec, nodeName: undefined, affinity: undefined } };
+}
+
 /** Undefined where MetalLB is installed elsewhere. */
 export const speakersOf = perWorld((world: World): Speakers | undefined => {
   const release = world.charts.find(({ chart }) => chart === METALLB_CHART);
   if (release) return chartSpeakers(release);
-  return objectsOf(world, "DaemonSet").map(runningSpeakers).find(Boolean) ?? (world.before && speakersOf(world.before));
+  const found = objectsOf(world, "DaemonSet").map(podTemplateOf).map(speakersLike).find(Boolean);
+  return found ?? speakersFromPods(world) ?? (world.before && speakersOf(world.before));
 });
 
 /** Speakers that are not in sight are taken to run everywhere, with MetalLB's defaults. */

@@ -1,6 +1,7 @@
 // The operator and its plugins, without which no replica is promoted.
 import type { Deployment } from "kubernetes-types/apps/v1";
 import type { Toleration } from "kubernetes-types/core/v1";
+import { entryOf } from "../collections";
 import { UNREACHABLE_TAINT } from "../kubernetes/labels";
 import { BARMAN_PLUGIN, type Cluster } from "../postgres/api";
 import { enabledPlugins } from "../postgres/pods";
@@ -8,8 +9,8 @@ import { matchesTaint } from "../scheduler/taints";
 import { objectsOf, perWorld, type World } from "../world";
 import { APP_NAME_LABEL, BACKUP_PLUGIN_CHART, chartDeployments, OPERATOR_CHART } from "./chart-workloads";
 import { layoutsIn } from "./layouts/proof";
-import { usableNodesOf } from "./layouts/space";
-import { type Failure, NodeSet } from "./outages/failures";
+import type { NodeKind } from "./layouts/space";
+import type { Failure } from "./outages/failures";
 import { tollsOf } from "./outages/tolls";
 import { poseWorkload, type Workload, workloadOf } from "./pod-sets";
 
@@ -46,11 +47,12 @@ function memberOf(world: World, role: PathRole, workload: Workload): PathMember 
   const { space, doubts } = poseWorkload(world, workload, "layout");
   const layouts = layoutsIn(world, space, ["anywhere"]);
   const tolls = tollsOf(layouts);
-  const places = new NodeSet(world, usableNodesOf(space));
+  const byKind = new Map<NodeKind | Failure, boolean>();
   const waits = secondsOnDeadNode(workload.pod.spec?.tolerations);
   const awayAfter = (failure: Failure): number => {
-    if (tolls.boards.length === 0 || places.left(failure) === 0) return Infinity;
-    return tolls.canTakeAll(failure) ? waits : 0;
+    if (tolls.boards.length === 0 || !tolls.leavesNode(failure)) return Infinity;
+    if (waits === 0) return 0;
+    return entryOf(byKind, tolls.kindOf(failure) ?? failure, () => tolls.canTakeAll(failure)) ? waits : 0;
   };
   return {
     role,

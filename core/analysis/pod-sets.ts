@@ -41,6 +41,9 @@ export const workloadsOf = perWorld((world): Workload[] => [
   ...chartDeployments(world).flatMap(({ deployment, subject }) => workloadOf(deployment, subject) ?? []),
 ]);
 
+/** The layouts of so few pods cost no more than their fit, and the failover path needs them anyway. */
+const FEW_PODS = 2;
+
 export function poseWorkload(world: World, { pod, replicas }: PodSet, asks: Question["asks"]): Posed {
-  return pose(world, { pod, running: [pod], pods: replicas, asks });
+  return pose(world, { pod, running: [pod], pods: replicas, asks: replicas <= FEW_PODS ? "layout" : asks });
 }

@@ -8,6 +8,7 @@ import {
   type Cluster,
   COMPONENT_LABEL,
   INSTANCE_NAME_LABEL,
+  INSTANCE_ROLE_LABEL,
   type ObjectStore,
   type Plugin,
   POD_ROLE_LABEL,
@@ -36,14 +37,15 @@ export function objectStoreName(cluster: Cluster): string | undefined {
   return enabledPlugins(cluster).find((plugin) => plugin.name === BARMAN_PLUGIN)?.parameters?.barmanObjectName;
 }
 
-function commonLabels(cluster: string, component: string): Labels {
-  return {
-    [CLUSTER_LABEL]: cluster,
-    [COMPONENT_LABEL]: component,
-    "app.kubernetes.io/name": "postgresql",
-    "app.kubernetes.io/instance": cluster,
-    "app.kubernetes.io/managed-by": "cloudnative-pg",
-  };
+/** The operator's own labels win over those that a pod inherits. */
+function labelsFor(cluster: string, component: string, inherited: Labels | undefined): Record<string, string> {
+  const labels: Record<string, string> = { ...inherited };
+  labels[CLUSTER_LABEL] = cluster;
+  labels[COMPONENT_LABEL] = component;
+  labels["app.kubernetes.io/name"] = "postgresql";
+  labels["app.kubernetes.io/instance"] = cluster;
+  labels["app.kubernetes.io/managed-by"] = "cloudnative-pg";
+  return labels;
 }
 
 function affinityOf(cluster: Cluster): Affinity {
@@ -69,7 +71,7 @@ function clusterPod(cluster: Cluster, name: string, labels: Labels, initContaine
     metadata: {
       name,
       namespace: namespaceOf(cluster),
-      labels: { ...spec.inheritedMetadata?.labels, ...commonLabels(nameOf(cluster), "database"), ...labels },
+      labels: Object.assign(labelsFor(nameOf(cluster), "database", spec.inheritedMetadata?.labels), labels),
     },
     spec: {
       containers: [{ name: "postgres", resources: spec.resources }],
@@ -95,6 +97,17 @@ export function instancePod(cluster: Cluster, serial = 1, store?: ObjectStore): 
   return clusterPod(cluster, name, { [POD_ROLE_LABEL]: "instance", [INSTANCE_NAME_LABEL]: name }, sidecars);
 }
 
+/** An instance once it runs and the operator has given it a role. */
+export function runningInstance(cluster: Cluster, role: "primary" | "replica"): Pod {
+  const name = instanceName(cluster, role === "primary" ? 1 : 2);
+  return clusterPod(cluster, name, {
+    [POD_ROLE_LABEL]: "instance",
+    [INSTANCE_NAME_LABEL]: name,
+    [INSTANCE_ROLE_LABEL]: role,
+    role,
+  });
+}
+
 /** The pod of the Job that fills an instance's volume, on operators that use Jobs. It has no `podRole`. */
 export function jobPod(cluster: Cluster, serial = 1): Pod {
   const instance = instanceName(cluster, serial);
@@ -105,12 +118,9 @@ export function jobPod(cluster: Cluster, serial = 1): Pod {
 /** A Pooler inherits no placement from its Cluster. */
 export function poolerPod(pooler: Pooler): Pod {
   const { template, cluster } = pooler.spec ?? {};
-  const labels = {
-    ...template?.metadata?.labels,
-    ...commonLabels(cluster?.name ?? "", "pooler"),
-    [POD_ROLE_LABEL]: "pooler",
-    [POOLER_NAME_LABEL]: nameOf(pooler),
-  };
+  const labels = labelsFor(cluster?.name ?? "", "pooler", template?.metadata?.labels);
+  labels[POD_ROLE_LABEL] = "pooler";
+  labels[POOLER_NAME_LABEL] = nameOf(pooler);
   const metadata = { name: nameOf(pooler), namespace: namespaceOf(pooler), labels };
   return { apiVersion: "v1", kind: "Pod", metadata, spec: { containers: [], ...template?.spec } };
 }

@@ -1,5 +1,5 @@
 import type { PodDisruptionBudget } from "kubernetes-types/policy/v1";
-import { proofOf, runningInstance } from "../analysis/layouts/proof";
+import { proofOf } from "../analysis/layouts/proof";
 import { synchronyOf } from "../analysis/outages/replication";
 import { workloadsOf } from "../analysis/pod-sets";
 import { groupBy, sum } from "../collections";
@@ -8,7 +8,7 @@ import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { labelsOf, matchesSelector } from "../kubernetes/selectors";
 import type { Cluster } from "../postgres/api";
 import { budgetsOf } from "../postgres/budgets";
-import { instanceCount } from "../postgres/pods";
+import { instanceCount, runningInstance } from "../postgres/pods";
 import { counted } from "../words";
 import { objectsOf, perWorld, type World } from "../world";
 import { AFFINITY_FIELD, describeCase, unlessDoubted } from "./layout-rule";

@@ -1,5 +1,6 @@
 import { failoverPathOf, type PathMember, rolesNeededBy } from "../analysis/failover-path";
-import { apiSurvives, everyNode, type Failure, failuresOf } from "../analysis/outages/failures";
+import { boardsByNode } from "../analysis/layouts/nodes";
+import { apiSurvives, type Failure, failuresOf, nodesSilenced } from "../analysis/outages/failures";
 import { unique } from "../collections";
 import type { Problem, Rule } from "../findings";
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from "../kubernetes/labels";
@@ -32,7 +33,10 @@ function placementAdvice({ topology }: World, { role }: PathMember): string {
 function problemsOf(world: World, member: PathMember): Problem[] {
   const { role, workload, awayAfter } = member;
   const survivable = failuresOf(world).filter(
-    (failure) => failure.event !== "board-cut-off" && apiSurvives(world, failure) && everyNode(world).left(failure) > 0,
+    (failure) =>
+      failure.event !== "board-cut-off" &&
+      apiSurvives(world, failure) &&
+      nodesSilenced(world, failure) < boardsByNode(world).size,
   );
   const wait = survivable.reduce((longest, failure) => Math.max(longest, awayAfter(failure)), 0);
   if (wait <= HARMLESS_WAIT_SECONDS) return [];

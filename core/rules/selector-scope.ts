@@ -1,10 +1,10 @@
 import type { Pod, PodAffinityTerm, TopologySpreadConstraint } from "kubernetes-types/core/v1";
-import { proofOf, runningInstance } from "../analysis/layouts/proof";
+import { proofOf } from "../analysis/layouts/proof";
 import type { Problem, Rule } from "../findings";
 import { nameOf, subjectOf } from "../kubernetes/objects";
 import { describeSelector, labelsOf, matchesSelector } from "../kubernetes/selectors";
 import { CLUSTER_LABEL, type Cluster, COMPONENT_LABEL, POOLER_NAME_LABEL, type Pooler } from "../postgres/api";
-import { instancePod, jobPod, poolerPod } from "../postgres/pods";
+import { instancePod, jobPod, poolerPod, runningInstance } from "../postgres/pods";
 import { onlyOn, operatorsFor } from "../postgres/versions";
 import { withLabelKeys } from "../scheduler/terms";
 import { objectsOf, type World } from "../world";

@@ -1,5 +1,5 @@
 // Layouts in words, and spelled out board by board.
-import { countBy, entryOf, groupBy } from "../../collections";
+import { countBy, entryOf, groupBy, sum } from "../../collections";
 import type { Layout } from "../results";
 import type { Found } from "./proof";
 import type { Outcome } from "./search";
@@ -72,15 +72,16 @@ function spellOut(space: Space, all: readonly Found[]): Listed[] {
     .flat()
     .map(({ name }) => name)
     .sort();
-  const listsAll = all.reduce((total, found) => total + countSwaps(space, found), 0) <= MOST_LAYOUTS_LISTED;
+  const listsAll = sum(all.map((found) => countSwaps(space, found))) <= MOST_LAYOUTS_LISTED;
   const listed = all.flatMap((found) => {
     const { example, pending, sharesNode, only } = found;
-    const standsFor = listsAll ? 1 : countSwaps(space, found);
-    const outcomes = listsAll ? swapsOf(space, found).map((swap) => swapped(example, swap, space)) : [example];
+    const swaps = countSwaps(space, found);
+    const outcomes =
+      listsAll && swaps > 1 ? swapsOf(space, found).map((swap) => swapped(example, swap, space)) : [example];
     return outcomes.map((outcome): Listed => {
       const counts = [...countBy(outcome.seats, (seat) => seat.board.name)].sort(([a], [b]) => (a < b ? -1 : 1));
-      const boards = Object.fromEntries(counts);
-      return { boards, pending, sharesNode, outcome, ...(only && { only }), ...(standsFor > 1 && { standsFor }) };
+      const standsFor = swaps > outcomes.length ? swaps : undefined;
+      return { boards: Object.fromEntries(counts), pending, sharesNode, outcome, only, standsFor };
     });
   });
   const byBoards = (a: Listed, b: Listed): number =>
@@ -91,8 +92,14 @@ function spellOut(space: Space, all: readonly Found[]): Listed[] {
 const listings = new WeakMap<readonly Found[], Listed[]>();
 
 export function listLayouts(name: string, space: Space, found: readonly Found[]): Layout[] {
-  return entryOf(listings, found, () => spellOut(space, found)).map(({ outcome, ...layout }) => ({
-    ...layout,
-    example: describeOutcome(name, outcome),
-  }));
+  return entryOf(listings, found, () => spellOut(space, found)).map(
+    ({ boards, pending, sharesNode, outcome, only, standsFor }) => ({
+      boards,
+      pending,
+      sharesNode,
+      example: describeOutcome(name, outcome),
+      only,
+      standsFor,
+    }),
+  );
 }

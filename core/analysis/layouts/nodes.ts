@@ -6,7 +6,6 @@ import { nameOf } from "../../kubernetes/objects";
 import { labelsOf } from "../../kubernetes/selectors";
 import { declaredNodes } from "../../stack/nodes";
 import { perWorld, type World } from "../../world";
-import { boardOfNode } from "../live-nodes";
 
 /** Stands for the board of a node that the topology does not list and no label places. */
 export const NO_BOARD = "(no board)";
@@ -15,8 +14,17 @@ const MOST_STAND_INS = 1000;
 export const PASSING_TAINT =
   /^(node\.kubernetes\.io\/|node\.cloudprovider\.kubernetes\.io\/|karpenter\.sh\/disrupt|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$)/;
 
+/** A node is where the topology lists it, whatever its label says, and counts even while the cluster lacks it. */
+export const boardsByNode = perWorld(({ topology, nodes }): ReadonlyMap<string, string> => {
+  const boards = new Map<string, string>();
+  for (const board of topology.boards) for (const { name } of board.nodes ?? []) boards.set(name, board.name);
+  for (const node of nodes)
+    if (!boards.has(nameOf(node))) boards.set(nameOf(node), labelsOf(node)[topology.label] || NO_BOARD);
+  return boards;
+});
+
 export function boardOf(world: World, node: Node): string {
-  return boardOfNode(world, nameOf(node)) ?? labelsOf(node)[world.topology.label] ?? NO_BOARD;
+  return boardsByNode(world).get(nameOf(node)) ?? labelsOf(node)[world.topology.label] ?? NO_BOARD;
 }
 
 function recovered(node: Node): Node {
@@ -36,7 +44,6 @@ function copyOf(node: Node, serial: number): Node {
 /** An autoscaler adds nodes like those that a board has, or fills a board that has none. */
 function standIns(world: World, pods: number): Node[] {
   const autoscaled = world.topology.boards.filter((board) => !board.nodes);
-  if (autoscaled.length === 0) return [];
   const byBoard = groupBy(healthyNodes(world), (node) => boardOf(world, node));
   return autoscaled.flatMap((board) => {
     const nodes = byBoard.get(board.name);
@@ -56,6 +63,7 @@ const nodesByCount = perWorld(() => new Map<number, readonly Node[]>());
 
 /** The healthy nodes, with enough on each autoscaled board to give every one of `pods` its own. */
 export function nodesFor(world: World, pods: number): readonly Node[] {
+  if (world.topology.boards.every((board) => board.nodes)) return healthyNodes(world);
   return entryOf(nodesByCount(world), pods, () =>
     healthyNodes(world).concat(standIns(world, Math.min(pods, MOST_STAND_INS))),
   );

@@ -1,15 +1,16 @@
 // From a set of pods to the space in which to search, shared by all sets that ask the same.
-import type { Node, NodeSelector, Pod } from "kubernetes-types/core/v1";
+import type { Node, NodeSelector, Pod, Toleration } from "kubernetes-types/core/v1";
 import { entryOf } from "../../collections";
-import { matchesNodeSelector } from "../../kubernetes/selectors";
+import { matchesNodeSelector, termRequirements } from "../../kubernetes/selectors";
 import { hostPortsOf, requiredNodeAffinity } from "../../scheduler/node-filters";
 import { customSchedulerOf } from "../../scheduler/not-modelled";
 import { allocatableOf, podRequests, type Resources } from "../../scheduler/resources";
+import { describeTaint, tolerates } from "../../scheduler/taints";
 import { perWorld, type World } from "../../world";
-import { boardOf, nodesFor } from "./nodes";
+import { boardOf, healthyNodes, nodesFor } from "./nodes";
 import { type Cast, resolveRules } from "./rules";
 import { type Space, spaceOf } from "./space";
-import { describeUndeclared, withDeclaredLabels } from "./undeclared";
+import { describeUndeclared, isDeclared, withDeclaredLabels } from "./undeclared";
 
 export interface Question extends Cast {
   readonly pods: number;
@@ -30,57 +31,67 @@ export interface Posed {
 }
 
 const spaces = perWorld(() => new Map<string, Space>());
+
+/** By `status`, which the copies of a node share. */
 const sizes = perWorld((world) => new Map(world.nodes.map((node) => [node.status, allocatableOf(node)])));
 
-function copiesThatFit(requests: Resources, size: Resources | undefined): number {
-  let copies = Infinity;
-  for (const name in size && requests) {
-    if (requests[name]) copies = Math.min(copies, Math.floor((size?.[name] ?? 0) / requests[name]));
-  }
-  return copies;
+const smallestSize = perWorld((world): Resources | undefined => {
+  const [first, ...rest] = [...sizes(world).values()].filter((size) => size !== undefined);
+  const least = (name: string, amount: number): number =>
+    rest.reduce((min, size) => Math.min(min, size[name] ?? 0), amount);
+  return first && Object.fromEntries(Object.entries(first).map(([name, amount]) => [name, least(name, amount)]));
+});
+
+const taintsInUse = perWorld((world) => {
+  const taints = healthyNodes(world).flatMap((node) => node.spec?.taints ?? []);
+  return [...new Map(taints.map((taint) => [describeTaint(taint), taint])).values()];
+});
+
+function copiesThatFit(requests: Resources | undefined, size: Resources | undefined): number {
+  if (!requests || !size) return Infinity;
+  const amounts = Object.entries(requests).filter(([, amount]) => amount > 0);
+  return Math.min(...amounts.map(([name, amount]) => Math.floor((size[name] ?? 0) / amount)));
+}
+
+/** Undefined where every node is large enough, so that pods of all such sizes ask the same. */
+function limitingRequests(world: World, pod: Pod, copies: number): Resources | undefined {
+  const requests = smallestSize(world) && podRequests(pod.spec);
+  return copiesThatFit(requests, smallestSize(world)) < copies ? requests : undefined;
+}
+
+function toleratedTaints(world: World, tolerations: readonly Toleration[] | undefined): boolean[] {
+  return taintsInUse(world).map((taint) => tolerates(tolerations, taint));
 }
 
 export function pose(world: World, question: Question): Posed {
-  const { pods, asks, home, volumeTopologies = [] } = question;
+  const { pods, asks, home, job, running, volumeTopologies = [] } = question;
   const { pod, undeclared } = withDeclaredLabels(world, question.pod);
-  const { rules, leftOut } = resolveRules(world, { ...question, pod });
+  const { rules, leftOut } = resolveRules(world, { pod, job, running });
   const { spec } = pod;
-  const isLive = world.nodesFrom === "cluster";
-  const requests = isLive ? podRequests(spec) : {};
-  const topologies = isLive ? volumeTopologies : [];
+  const requests = limitingRequests(world, pod, asks === "fit" ? 1 : pods);
+  const topologies = volumeTopologies.filter(({ nodeSelectorTerms }) =>
+    nodeSelectorTerms.flatMap(termRequirements).every((requirement) => isDeclared(world, requirement)),
+  );
   const mostPerNode = hostPortsOf(spec).length > 0 ? 1 : Infinity;
   const onNodes = [
     spec?.nodeName,
     spec?.nodeSelector,
     requiredNodeAffinity(spec),
-    spec?.tolerations,
-    requests,
-    topologies,
+    toleratedTaints(world, spec?.tolerations),
   ];
-  const signature = JSON.stringify([pods, asks, home, rules, mostPerNode, onNodes]);
+  const signature = JSON.stringify([pods, asks, home, rules, onNodes, requests, topologies, mostPerNode]);
 
-  const roomOn = (node: Node): number => {
-    if (!topologies.every((topology) => matchesNodeSelector(topology, node))) return 0;
-    const copies = isLive ? copiesThatFit(requests, sizes(world).get(node.status)) : Infinity;
-    return Math.min(asks === "fit" && copies > 0 ? Infinity : copies, mostPerNode);
-  };
-  const tellsBoardsApart = asks === "layout" || rules.some(({ key }) => key === world.topology.label);
-  const space = entryOf(spaces(world), signature, () =>
-    spaceOf({
-      pod,
-      pods,
-      rules,
-      home,
-      roomOn,
-      nodes: nodesFor(world, pods),
-      boardOf: (node) => (tellsBoardsApart ? boardOf(world, node) : ""),
-      tellsNodesApart: asks === "layout",
-    }),
-  );
-  return {
-    space,
-    pod,
-    undeclared,
-    doubts: [...undeclared.map(describeUndeclared), ...leftOut, ...customSchedulerOf(spec)],
-  };
+  const space = entryOf(spaces(world), signature, () => {
+    const roomOn = (node: Node): number => {
+      if (!topologies.every((topology) => matchesNodeSelector(topology, node))) return 0;
+      const copies = copiesThatFit(requests, requests && sizes(world).get(node.status));
+      return Math.min(asks === "fit" && copies > 0 ? Infinity : copies, mostPerNode);
+    };
+    const tellsNodesApart = asks === "layout";
+    const tellsBoardsApart = tellsNodesApart || rules.some(({ key }) => key === world.topology.label);
+    const board = (node: Node): string => (tellsBoardsApart ? boardOf(world, node) : "");
+    return spaceOf({ pod, pods, rules, home, roomOn, tellsNodesApart, nodes: nodesFor(world, pods), boardOf: board });
+  });
+  const doubts = [...undeclared.map(describeUndeclared), ...leftOut, ...customSchedulerOf(spec)];
+  return { space, pod, undeclared, doubts };
 }

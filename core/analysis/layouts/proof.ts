@@ -1,9 +1,7 @@
 // A Cluster's layouts, under each release of the operator and each kind of storage that it may meet.
-import type { Pod } from "kubernetes-types/core/v1";
-import { countBy, entryOf, unique } from "../../collections";
-import { labelsOf } from "../../kubernetes/selectors";
-import { type Cluster, HOME_ANNOTATION, INSTANCE_ROLE_LABEL } from "../../postgres/api";
-import { instanceCount, instancePod, jobPod } from "../../postgres/pods";
+import { countBy, entryOf, groupBy, unique } from "../../collections";
+import { type Cluster, HOME_ANNOTATION } from "../../postgres/api";
+import { instanceCount, instancePod, jobPod, runningInstance } from "../../postgres/pods";
 import { type OperatorTraits, operatorsFor } from "../../postgres/versions";
 import { homeOf, majorityBoard } from "../../stack/nodes";
 import { perWorld, type World } from "../../world";
@@ -53,8 +51,7 @@ const STORAGE_WORDS: Readonly<Record<Reach, string>> = {
   anywhere: "storage that follows its pod",
 };
 
-function describeScenarios(some: ReadonlySet<Scenario>, all: readonly Scenario[]): string | undefined {
-  if (some.size === all.length) return undefined;
+function describeScenarios(some: ReadonlySet<Scenario>, all: readonly Scenario[]): string {
   const words = [...some].map(({ operator, reach }) => {
     const holdsFor = (test: (other: Scenario) => boolean): boolean =>
       all.filter(test).every((other) => some.has(other));
@@ -66,28 +63,22 @@ function describeScenarios(some: ReadonlySet<Scenario>, all: readonly Scenario[]
 }
 
 function summarise(space: Space, results: ReadonlyMap<Scenario, Outcomes>): Found[] {
-  const byShape = new Map<string, { found: Found; scenarios: Set<Scenario> }>();
-  const entries = new Map<Outcome, Set<Scenario>>();
-  const scenariosOf = (example: Outcome): Set<Scenario> => {
-    const { seats } = example;
-    const boards = countBy(seats, (seat) => seat.board);
-    const found = {
-      example,
-      boards,
-      pending: space.pods - seats.length,
-      sharesNode: new Set(seats).size < seats.length,
-    };
-    const shape = `${found.sharesNode} ${Array.from(boards, ([{ family }, pods]) => `${family}x${pods}`).sort()}`;
-    return entryOf(byShape, shape, () => ({ found, scenarios: new Set<Scenario>() })).scenarios;
-  };
-  for (const [scenario, { outcomes }] of results) {
-    for (const outcome of outcomes) entryOf(entries, outcome, () => scenariosOf(outcome)).add(scenario);
-  }
   const all = [...results.keys()];
-  return Array.from(byShape.values(), ({ found, scenarios }) => ({
-    ...found,
-    only: describeScenarios(scenarios, all),
-  }));
+  const byShape = new Map<string, { found: Found; scenarios: Set<Scenario> }>();
+  for (const [{ outcomes }, sharing] of groupBy(all, (scenario) => results.get(scenario) as Outcomes)) {
+    for (const example of outcomes) {
+      const { seats } = example;
+      const boards = countBy(seats, (seat) => seat.board);
+      const sharesNode = new Set(seats).size < seats.length;
+      const shape = `${sharesNode} ${Array.from(boards, ([{ family }, pods]) => `${family}x${pods}`).sort()}`;
+      const found = { example, boards, pending: space.pods - seats.length, sharesNode };
+      const { scenarios } = entryOf(byShape, shape, () => ({ found, scenarios: new Set<Scenario>() }));
+      for (const scenario of sharing) scenarios.add(scenario);
+    }
+  }
+  return Array.from(byShape.values(), ({ found, scenarios }) =>
+    scenarios.size === all.length ? found : { ...found, only: describeScenarios(scenarios, all) },
+  );
 }
 
 function search(space: Space, scenarios: readonly Scenario[]): Layouts {
@@ -129,12 +120,6 @@ export function layoutsIn(world: World, space: Space, reaches: readonly Reach[])
   });
 }
 
-/** An instance once it runs and the operator has given it a role. */
-export function runningInstance(cluster: Cluster, role: "primary" | "replica"): Pod {
-  const pod = instancePod(cluster, role === "primary" ? 1 : 2);
-  return { ...pod, metadata: { ...pod.metadata, labels: { ...labelsOf(pod), [INSTANCE_ROLE_LABEL]: role, role } } };
-}
-
 const hasMajorityBoard = perWorld((world) => majorityBoard(world.topology) !== undefined);
 const proofs = perWorld(() => new Map<Cluster, Proof>());
 
@@ -144,7 +129,7 @@ export function proofOf(world: World, cluster: Cluster): Proof {
     const hasHome = hasMajorityBoard(world) || cluster.metadata?.annotations?.[HOME_ANNOTATION] !== undefined;
     const home = hasHome ? homeOf(world.topology, cluster) : undefined;
     const { reaches, topologies } = storageLimitsOf(world, cluster);
-    const posed = pose(world, {
+    const { space, pod, undeclared, doubts } = pose(world, {
       asks: "layout",
       pods: instanceCount(cluster),
       pod: instancePod(cluster, 2),
@@ -153,6 +138,6 @@ export function proofOf(world: World, cluster: Cluster): Proof {
       volumeTopologies: topologies,
       home,
     });
-    return { ...posed, home, reaches, layouts: layoutsIn(world, posed.space, reaches) };
+    return { space, pod, undeclared, doubts, home, reaches, layouts: layoutsIn(world, space, reaches) };
   });
 }

@@ -7,9 +7,10 @@ import { isFinished } from "../../live/status";
 import { type Cluster, STORE_BOARD_ANNOTATION } from "../../postgres/api";
 import { objectStoreName } from "../../postgres/pods";
 import { findObject, objectsOf, perWorld, type World } from "../../world";
+import { boardsByNode } from "../layouts/nodes";
 import { usableNodesOf } from "../layouts/space";
 import { poseWorkload, workloadsOf } from "../pod-sets";
-import { boardsByNode, type Failure, NodeSet } from "./failures";
+import { type Failure, NodeSet } from "./failures";
 
 export interface BackupStore {
   /** Set where all of it is on one board. */

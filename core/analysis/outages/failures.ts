@@ -1,10 +1,9 @@
 // What can fail, and what of a group of nodes is left when it does.
 import { countBy } from "../../collections";
 import type { Topology } from "../../config/topology";
-import { nameOf } from "../../kubernetes/objects";
 import { controlPlaneNodes, majorityBoard } from "../../stack/nodes";
 import { perWorld, type World } from "../../world";
-import { boardOf, NO_BOARD } from "../layouts/nodes";
+import { boardsByNode, NO_BOARD } from "../layouts/nodes";
 import type { OutageEvent } from "../results";
 
 export interface Failure {
@@ -36,14 +35,6 @@ export class NodeSet {
   }
 }
 
-/** Nodes that the topology lists count even while the cluster lacks them: etcd still expects its members. */
-export const boardsByNode = perWorld((world): ReadonlyMap<string, string> => {
-  const boards = new Map<string, string>();
-  for (const board of world.topology.boards) for (const { name } of board.nodes ?? []) boards.set(name, board.name);
-  for (const node of world.nodes) if (!boards.has(nameOf(node))) boards.set(nameOf(node), boardOf(world, node));
-  return boards;
-});
-
 function isMajority(topology: Topology, members: number): boolean {
   return topology.controlPlane === "managed" || members * 2 > topology.controlPlane.length;
 }
@@ -59,11 +50,16 @@ export function apiSurvives(world: World, failure: Failure): boolean {
   return isMajority(world.topology, controlPlane(world).left(failure));
 }
 
-export const everyNode = perWorld((world) => new NodeSet(world, boardsByNode(world).keys()));
+const boardSizes = perWorld((world) => countBy(boardsByNode(world).values(), (board) => board));
+
+export function nodesSilenced(world: World, { silences, board }: Failure): number {
+  const onBoard = boardSizes(world).get(board) ?? 0;
+  return silences === "node" ? 1 : silences === "board" ? onBoard : boardsByNode(world).size - onBoard;
+}
 
 /** Each node lost, then each board lost, then each board cut off. */
 export const failuresOf = perWorld((world): readonly Failure[] => {
-  const named = [...world.topology.boards.map(({ name }) => name), ...boardsByNode(world).values()];
+  const named = [...world.topology.boards.map(({ name }) => name), ...boardSizes(world).keys()];
   const boards = [...new Set(named)].filter((board) => board !== NO_BOARD);
   const majority = majorityBoard(world.topology)?.name;
   return [

@@ -1,20 +1,21 @@
 // A Cluster's outages: each failure, with the primary on each board that can hold it.
-import { entryOf, groupBy } from "../../collections";
+import { entryOf } from "../../collections";
 import type { Cluster } from "../../postgres/api";
 import { DEFAULT_DETECT_SECONDS, secondsWithoutWrites } from "../../postgres/timings";
 import { OPERATORS } from "../../postgres/versions";
 import type { World } from "../../world";
 import { announcersOf } from "../addresses";
 import { failoverPathOf, rolesNeededBy } from "../failover-path";
+import { boardsByNode } from "../layouts/nodes";
 import { proofOf } from "../layouts/proof";
-import { usableNodesOf } from "../layouts/space";
+import { type NodeKind, usableNodesOf } from "../layouts/space";
 import { exposuresOf } from "../load-balancers";
 import type { Outage } from "../results";
 import { backupStoreOf } from "./backup-store";
-import { apiSurvives, boardsByNode, everyNode, type Failure, failuresOf, NodeSet } from "./failures";
+import { apiSurvives, type Failure, failuresOf, NodeSet, nodesSilenced } from "./failures";
 import { synchronyOf } from "./replication";
-import { tollsOf } from "./tolls";
-import { type Fate, fateOf, worseOf } from "./writes";
+import { type Tolls, tollsOf } from "./tolls";
+import { type Course, fateOf } from "./writes";
 
 /** In a larger cluster, one node is reported for all those of its board that fare the same. */
 export const MOST_NODES_LISTED = 32;
@@ -55,7 +56,9 @@ function settingsOf(world: World, cluster: Cluster): (failure: Failure) => Setti
   return (failure: Failure): Setting => {
     const hasApi = apiSurvives(world, failure);
     // The operator exits when it cannot renew its lease.
-    const operatorAway = hasApi ? Math.max(0, ...path.map((member) => member.awayAfter(failure))) : Infinity;
+    const operatorAway = hasApi
+      ? path.reduce((longest, member) => Math.max(longest, member.awayAfter(failure)), 0)
+      : Infinity;
     return {
       operatorAway,
       apiSurvives: hasApi,
@@ -66,16 +69,41 @@ function settingsOf(world: World, cluster: Cluster): (failure: Failure) => Setti
   };
 }
 
-function secondsOf(world: World, cluster: Cluster, failure: Failure, fate: Fate, operatorAway: number): number | null {
+function secondsOf(world: World, cluster: Cluster, failure: Failure, { writes, operator }: Course): number | null {
   const { detectSeconds, operatorVersion = `${OPERATORS[0].version}.0` } = world;
-  if (fate.pauses) return (detectSeconds ?? DEFAULT_DETECT_SECONDS) + operatorAway;
-  const nodesLost = everyNode(world).size - everyNode(world).left(failure);
-  const seconds = secondsWithoutWrites(
-    cluster.spec ?? {},
-    { operatorVersion, detectSeconds },
-    { writes: fate.writes, nodesLost },
+  if (operator === "drops a standby") return detectSeconds ?? DEFAULT_DETECT_SECONDS;
+  const loss = { writes, nodesLost: nodesSilenced(world, failure) };
+  return secondsWithoutWrites(cluster.spec ?? {}, { operatorVersion, detectSeconds }, loss);
+}
+
+interface Case {
+  readonly failure: Failure;
+  readonly setting: Setting;
+  alike: number;
+}
+
+function isSame(a: Setting, b: Setting): boolean {
+  return (
+    a.operatorAway === b.operatorAway &&
+    a.apiSurvives === b.apiSurvives &&
+    a.backupsSurvive === b.backupsSurvive &&
+    a.addressAnswers === b.addressAnswers
   );
-  return seconds ? seconds + operatorAway : seconds;
+}
+
+function casesOf(world: World, cluster: Cluster, tolls: Tolls): Case[] {
+  const settingOf = settingsOf(world, cluster);
+  const mergesNodes = boardsByNode(world).size > MOST_NODES_LISTED;
+  const byKind = new Map<NodeKind | string, Case[]>();
+  return failuresOf(world).flatMap((failure) => {
+    const found = { failure, setting: settingOf(failure), alike: 1 };
+    if (!mergesNodes || failure.event !== "node-lost") return found;
+    const known = entryOf(byKind, tolls.kindOf(failure) ?? failure.board, () => []);
+    const same = known.find(({ setting }) => isSame(setting, found.setting));
+    if (same) same.alike++;
+    else known.push(found);
+    return same ? [] : found;
+  });
 }
 
 export function outagesOf(world: World, cluster: Cluster): Outage[] {
@@ -84,50 +112,39 @@ export function outagesOf(world: World, cluster: Cluster): Outage[] {
   const tolls = tollsOf(layouts);
   const sync = synchronyOf(cluster.spec ?? {}, world.topology.label);
   const checksIsolation = cluster.spec?.probes?.liveness?.isolationCheck?.enabled !== false;
-  const settingOf = settingsOf(world, cluster);
-  const all = failuresOf(world).map((failure) => ({ failure, setting: settingOf(failure) }));
-  const alike =
-    boardsByNode(world).size <= MOST_NODES_LISTED
-      ? all.map((each) => [each])
-      : [
-          ...groupBy(
-            all,
-            ({ failure, setting }) =>
-              `${failure.event} ${failure.board} ${tolls.kindOf(failure)} ${Object.values(setting)}`,
-          ).values(),
-        ];
-
-  return alike.flatMap(([first, ...rest]) => {
-    if (!first) return [];
-    const { failure, setting } = first;
-    const { operatorAway, ...survival } = setting;
+  const outages: Outage[] = [];
+  for (const { failure, setting, alike } of casesOf(world, cluster, tolls)) {
+    const { apiSurvives, operatorSurvives, operatorAway } = setting;
+    const isCutOff = failure.event === "board-cut-off";
     const circumstances = {
       sync,
       checksIsolation,
-      isCutOff: failure.event === "board-cut-off",
-      apiSurvives: setting.apiSurvives,
-      operatorSurvives: setting.operatorSurvives !== false,
+      isCutOff,
+      apiSurvives,
+      operatorSurvives: operatorSurvives !== false,
     };
-    return tolls.boards.map((board): Outage => {
-      const fate = tolls
-        .of(failure, board)
-        .map((toll) => fateOf(toll, circumstances))
-        .reduce(worseOf);
-      const isDelayed = operatorAway > 0 && (fate.pauses || fate.writes === "fail-over");
-      return {
+    for (const board of tolls.boards) {
+      const { course, copiesLeft, canLoseAcknowledgedWrites } = fateOf(tolls.of(failure, board), circumstances);
+      const seconds = secondsOf(world, cluster, failure, course);
+      const delay = seconds ? operatorAway : 0;
+      outages.push({
         event: failure.event,
         target: failure.target,
-        ...(rest.length > 0 && { standsFor: rest.length + 1 }),
+        standsFor: alike > 1 ? alike : undefined,
         primaryOn: board.name,
-        writes: fate.writes,
-        because: isDelayed
-          ? `${fate.because} It or its plugin can first wait ${operatorAway} s on a dead node.`
-          : fate.because,
-        secondsWithoutWrites: secondsOf(world, cluster, failure, fate, operatorAway),
-        copiesLeft: fate.copiesLeft,
-        canLoseAcknowledgedWrites: fate.canLoseAcknowledgedWrites,
-        ...survival,
-      };
-    });
-  });
+        writes: course.writes,
+        because: delay
+          ? `${course.because} It or its plugin can first wait ${delay} s on a dead node.`
+          : course.because,
+        secondsWithoutWrites: seconds && seconds + delay,
+        copiesLeft,
+        canLoseAcknowledgedWrites,
+        apiSurvives,
+        operatorSurvives,
+        backupsSurvive: setting.backupsSurvive,
+        addressAnswers: setting.addressAnswers,
+      });
+    }
+  }
+  return outages;
 }

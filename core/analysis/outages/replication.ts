@@ -1,5 +1,4 @@
 // Synchronous replication in each of the operator's forms, reduced to who can confirm a commit.
-import { sum } from "../../collections";
 import type { ClusterSpec } from "../../postgres/api";
 import { counted } from "../../words";
 import type { BoardToll, Toll } from "./tolls";
@@ -72,16 +71,13 @@ export function describeSynchrony(sync: Synchrony | undefined): string {
 }
 
 /** The replicas that may confirm for a primary on the board `at`, before any cap on their number. */
-export function standbysOf(sync: Synchrony, { own, others }: Toll, at: BoardToll, isPrimaryLost: boolean): Standbys {
-  const far = [own, ...others].filter((board) => board !== at);
-  const listed = sum(far.map(({ pods }) => pods));
-  const lost = sum(far.map((board) => board.lost));
-  if (listed >= (sync.acrossBoardsFrom ?? Infinity)) return { listed, lost };
-  return { listed: listed + at.pods - 1, lost: lost + at.lost - Number(isPrimaryLost) };
+export function standbysOf(sync: Synchrony, { pods, lost }: Toll, at: BoardToll, isPrimaryLost: boolean): Standbys {
+  if (pods - at.pods >= (sync.acrossBoardsFrom ?? Infinity)) return { listed: pods - at.pods, lost: lost - at.lost };
+  return { listed: pods - 1, lost: lost - Number(isPrimaryLost) };
 }
 
 /** How many confirm each commit while all is well. */
-export function confirmations(sync: Synchrony, { listed }: Standbys): number {
+function confirmations(sync: Synchrony, { listed }: Standbys): number {
   return sync.isRequired ? sync.number : Math.min(sync.number, listed, sync.mostListed);
 }
 

@@ -1,7 +1,7 @@
 // How many pods of a set a failure can take, over all its layouts.
-import { countBy, entryOf, groupBy } from "../../collections";
+import { countBy, entryOf, sum } from "../../collections";
 import type { Layouts } from "../layouts/proof";
-import type { BoardSeats, Seat } from "../layouts/space";
+import type { BoardSeats, NodeKind, Seat } from "../layouts/space";
 import type { Failure } from "./failures";
 
 export interface BoardToll {
@@ -10,65 +10,87 @@ export interface BoardToll {
 }
 
 /** What a failure takes in one layout. */
-export interface Toll {
+export interface Toll extends BoardToll {
   /** The board of the primary, which is among the lost if any pod there is. */
   readonly own: BoardToll;
-  readonly others: readonly BoardToll[];
+  /** All boards with pods, that one included. */
+  readonly boards: readonly BoardToll[];
 }
 
-type Shape = ReadonlyMap<BoardSeats, readonly Seat[]>;
+/** A board's part in a layout. */
+interface Share {
+  readonly family: number;
+  pods: number;
+  /** By kind of node. */
+  readonly mostOnOneNode: number[];
+}
 
-function mostOnOneNode(seats: readonly Seat[], kind: number | undefined): number {
-  return Math.max(
-    0,
-    ...countBy(
-      seats.filter((seat) => seat.kind === kind),
-      (seat) => seat,
-    ).values(),
-  );
+function sharesOf(seats: readonly Seat[]): Share[] {
+  const shares = new Map<BoardSeats, Share>();
+  countBy(seats, (seat) => seat).forEach((pods, { board, kind }) => {
+    const share = entryOf(shares, board, () => ({ family: board.family, pods: 0, mostOnOneNode: [] }));
+    share.pods += pods;
+    share.mostOnOneNode[kind] = Math.max(share.mostOnOneNode[kind] ?? 0, pods);
+  });
+  return [...shares.values()];
+}
+
+function tollOf(layout: readonly Share[], own: Share, lostOf: (share: Share) => number): Toll {
+  const ownToll = { pods: own.pods, lost: lostOf(own) };
+  const boards = layout.map((share) => (share === own ? ownToll : { pods: share.pods, lost: lostOf(share) }));
+  return { own: ownToll, boards, pods: sum(boards.map(({ pods }) => pods)), lost: sum(boards.map(({ lost }) => lost)) };
 }
 
 export class Tolls {
   /** The boards that hold a pod in some layout. */
   readonly boards: readonly BoardSeats[];
-  readonly #layouts: Layouts;
-  readonly #shapes: readonly Shape[];
+  readonly #families: readonly (readonly BoardSeats[])[];
+  readonly #layouts: readonly Share[][];
   readonly #boardNamed = new Map<string, BoardSeats>();
-  readonly #kindOf = new Map<string, number>();
+  readonly #kindOfNode = new Map<string, NodeKind>();
   readonly #known = new Map<string, Toll[]>();
 
-  constructor(layouts: Layouts) {
-    this.#layouts = layouts;
-    this.#shapes = layouts.outcomes.map(({ seats }) => groupBy(seats, (seat) => seat.board));
-    for (const board of layouts.space.families.flat()) {
+  constructor({ space, outcomes }: Layouts) {
+    this.#families = space.families;
+    this.#layouts = outcomes.map(({ seats }) => sharesOf(seats));
+    for (const board of space.families.flat()) {
       this.#boardNamed.set(board.name, board);
-      for (const [kind, { nodes }] of board.kinds.entries()) for (const node of nodes) this.#kindOf.set(node, kind);
+      for (const kind of board.kinds) for (const node of kind.nodes) this.#kindOfNode.set(node, kind);
     }
-    const inUse = new Set(this.#shapes.flatMap((shape) => [...shape.keys()].map(({ family }) => family)));
-    this.boards = [...this.#boardNamed.values()].filter(({ family }) => inUse.has(family));
+    const isInUse = ({ family }: BoardSeats): boolean =>
+      this.#layouts.some((layout) => layout.some((share) => share.family === family));
+    this.boards = [...this.#boardNamed.values()].filter(isInUse);
   }
 
-  /** Equal for two nodes of one board whose loss takes the same. */
-  kindOf({ silences, target }: Failure): number | undefined {
-    return silences === "node" ? this.#kindOf.get(target) : undefined;
+  /** The same for two lost nodes that take the same toll. Undefined for a node that holds no pod, and for a board. */
+  kindOf({ silences, target }: Failure): NodeKind | undefined {
+    return silences === "node" ? this.#kindOfNode.get(target) : undefined;
   }
 
-  /** The distinct tolls of the layouts in which the primary can be on this board. */
+  /** The tolls of the layouts in which the primary can be on this board. */
   of(failure: Failure, primaryOn: BoardSeats): readonly Toll[] {
+    const { silences } = failure;
     const target = this.#boardNamed.get(failure.board);
-    const key = `${failure.silences} ${target?.family} ${this.kindOf(failure)} ${primaryOn.family} ${target === primaryOn}`;
-    return entryOf(this.#known, key, () => {
-      const tolls = this.#shapes.flatMap((shape) =>
-        [...shape.keys()]
-          .filter((own) => own.family === primaryOn.family)
-          .flatMap((own) =>
-            (target === primaryOn ? [own] : this.#likeTarget(shape, own, target)).map((hit) =>
-              this.#toll(shape, own, hit, failure),
-            ),
-          ),
-      );
-      return [...new Map(tolls.map((toll) => [JSON.stringify(toll), toll])).values()];
-    });
+    const kind = this.kindOf(failure)?.seats[0]?.kind ?? -1;
+    const lostOf = (share: Share, isTarget: boolean): number => {
+      if (silences === "node") return (isTarget && share.mostOnOneNode[kind]) || 0;
+      return isTarget === (silences === "board") ? share.pods : 0;
+    };
+    return entryOf(
+      this.#known,
+      `${silences} ${target?.family} ${kind} ${primaryOn.family} ${target === primaryOn}`,
+      () => {
+        const tolls: Toll[] = [];
+        for (const layout of this.#layouts) {
+          for (const own of layout.filter(({ family }) => family === primaryOn.family)) {
+            for (const hit of target === primaryOn ? [own] : this.#likeTarget(layout, own, target)) {
+              tolls.push(tollOf(layout, own, (share) => lostOf(share, share === hit)));
+            }
+          }
+        }
+        return tolls;
+      },
+    );
   }
 
   /** Whether some layout has every pod inside what falls silent. */
@@ -77,28 +99,22 @@ export class Tolls {
       (name === failure.board) !== (failure.silences === "other-boards");
     return this.boards
       .filter(isSilenced)
-      .some((board) =>
-        this.of(failure, board).some(({ own, others }) => [own, ...others].every(({ pods, lost }) => lost === pods)),
-      );
+      .some((board) => this.of(failure, board).some(({ pods, lost }) => lost === pods));
+  }
+
+  /** Whether a node that the pods can use is outside what falls silent. */
+  leavesNode(failure: Failure): boolean {
+    const isUsable = this.#boardNamed.has(failure.board);
+    if (failure.silences === "node") return this.#kindOfNode.size > Number(this.kindOf(failure) !== undefined);
+    return failure.silences === "board" ? this.#boardNamed.size > Number(isUsable) : isUsable;
   }
 
   /** The boards of a layout that the target can be swapped for. Undefined stands for one without pods. */
-  #likeTarget(shape: Shape, own: BoardSeats, target: BoardSeats | undefined): (BoardSeats | undefined)[] {
+  #likeTarget(layout: readonly Share[], own: Share, target: BoardSeats | undefined): (Share | undefined)[] {
     if (!target) return [undefined];
-    const holding = [...shape.keys()].filter(({ family }) => family === target.family);
-    const hasEmpty = holding.length < (this.#layouts.space.families[target.family]?.length ?? 0);
-    return [...holding.filter((board) => board !== own), ...(hasEmpty ? [undefined] : [])];
-  }
-
-  #toll(shape: Shape, own: BoardSeats, hit: BoardSeats | undefined, failure: Failure): Toll {
-    const tollOn = (board: BoardSeats): BoardToll => {
-      const seats = shape.get(board) ?? [];
-      if (failure.silences === "node")
-        return { pods: seats.length, lost: board === hit ? mostOnOneNode(seats, this.kindOf(failure)) : 0 };
-      return { pods: seats.length, lost: (board === hit) === (failure.silences === "board") ? seats.length : 0 };
-    };
-    const others = [...shape.keys()].filter((board) => board !== own).map(tollOn);
-    return { own: tollOn(own), others: others.sort((a, b) => a.pods - b.pods || a.lost - b.lost) };
+    const holding = layout.filter(({ family }) => family === target.family);
+    const others: (Share | undefined)[] = holding.filter((share) => share !== own);
+    return holding.length < (this.#families[target.family]?.length ?? 0) ? [...others, undefined] : others;
   }
 }
 
