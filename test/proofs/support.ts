@@ -1,4 +1,5 @@
 // Clusters and boards for the tests of the proofs.
+import assert from "node:assert/strict";
 import { analyseCluster } from "../../core/analysis/clusters";
 import { merge } from "../../core/config/merge";
 import { findingsOf } from "../../core/rules/judge";
@@ -85,4 +86,14 @@ export function splits(layouts) {
 
 export function findings(rule, objects, rest = {}) {
   return findingsOf(rule, worldOf(objects, rest), { rules: {}, waivers: [] });
+}
+
+/** Exactly one finding, whose problem and fix together match. */
+export function assertFinds(found, severity, pattern: RegExp) {
+  assert.deepEqual(
+    found.map((finding) => finding.severity),
+    [severity],
+    JSON.stringify(found),
+  );
+  assert.match(`${found[0].problem} ${found[0].fix}`, pattern);
 }
