@@ -7,12 +7,14 @@ import { objectsOf, perWorld, type World } from "../world";
 import { announcersOf } from "./addresses";
 import { failoverPathOf, rolesNeededBy } from "./failover-path";
 import { listLayouts } from "./layouts/listing";
-import { CUT_SHORT, type Proof, proofOf } from "./layouts/proof";
+import { CUT_SHORT, type Found, type Proof, proofOf } from "./layouts/proof";
 import { exposuresOf } from "./load-balancers";
 import { backupStoreOf } from "./outages/backup-store";
 import { outagesOf } from "./outages/outages";
 import { describeSynchrony, synchronyOf } from "./outages/replication";
 import type { ClusterAnalysis, Layout, Outage } from "./results";
+
+const EXAMPLES_IF_CUT_SHORT = 20;
 
 function storeNote(world: World, cluster: Cluster, layouts: readonly Layout[]): string[] {
   const board = backupStoreOf(world, cluster)?.board;
@@ -46,6 +48,8 @@ function notModelledOf(world: World, cluster: Cluster, { doubts }: Proof): strin
       .filter(({ service }) => !announcersOf(world, service))
       .map(({ service }) => `which nodes announce the address of ${nameOf(service)}`),
   ];
+  if (world.topology.boards.some((board) => !board.nodes))
+    notes.push("an autoscaler's limits: its boards get as many nodes as there are instances");
   const hasBackups = objectStoreName(cluster) !== undefined || spec?.backup?.barmanObjectStore !== undefined;
   if (hasBackups && !backupStoreOf(world, cluster)) notes.push("where the backup store runs");
   if (enabledPlugins(cluster).length >= rolesNeededBy(cluster).length) notes.push("plugins other than Barman Cloud");
@@ -58,8 +62,10 @@ export function analyseCluster(world: World, cluster: Cluster): ClusterAnalysis 
   const name = nameOf(cluster);
   const proof = proofOf(world, cluster);
   const { space, installs, afterDrains, exhaustive } = proof.layouts;
-  const layouts = listLayouts(name, space, installs);
-  const layoutsAfterDrains = afterDrains === installs ? layouts : listLayouts(name, space, afterDrains);
+  const list = (found: readonly Found[]): Layout[] =>
+    listLayouts(name, space, exhaustive ? found : found.slice(0, EXAMPLES_IF_CUT_SHORT));
+  const layouts = list(installs);
+  const layoutsAfterDrains = afterDrains === installs ? layouts : list(afterDrains);
   let outages: Outage[] | undefined;
   return {
     namespace: namespaceOf(cluster),

@@ -1,13 +1,13 @@
 // The operator and its plugins, without which no replica is promoted.
-import type { Deployment } from "kubernetes-types/apps/v1";
 import type { Toleration } from "kubernetes-types/core/v1";
 import { entryOf } from "../collections";
 import { UNREACHABLE_TAINT } from "../kubernetes/labels";
+import { deploymentsOf, type Product } from "../live/installed";
 import { BARMAN_PLUGIN, type Cluster } from "../postgres/api";
 import { enabledPlugins } from "../postgres/pods";
 import { matchesTaint } from "../scheduler/taints";
 import { objectsOf, perWorld, type World } from "../world";
-import { APP_NAME_LABEL, BACKUP_PLUGIN_CHART, chartDeployments, OPERATOR_CHART } from "./chart-workloads";
+import { BACKUP_PLUGIN_CHART, chartDeployments, OPERATOR_CHART } from "./chart-workloads";
 import { layoutsIn } from "./layouts/proof";
 import type { NodeKind } from "./layouts/space";
 import type { Failure } from "./outages/failures";
@@ -15,7 +15,7 @@ import { tollsOf } from "./outages/tolls";
 import { poseWorkload, type Workload, workloadOf } from "./pod-sets";
 
 /** How long Kubernetes leaves a pod on a dead node unless the pod says otherwise. */
-export const DEFAULT_TOLERATION_SECONDS = 300;
+const DEFAULT_TOLERATION_SECONDS = 300;
 
 export type PathRole = "operator" | "backup plugin";
 
@@ -28,15 +28,10 @@ export interface PathMember {
   readonly awayAfter: (failure: Failure) => number;
 }
 
-const CHART_OF: Readonly<Record<PathRole, string>> = { operator: OPERATOR_CHART, "backup plugin": BACKUP_PLUGIN_CHART };
-
-function runs(chart: string, { spec }: Deployment): boolean {
-  const isImage = ({ image = "" }): boolean => image.split("/").at(-1)?.split(/[:@]/)[0] === chart;
-  return (
-    spec?.template?.metadata?.labels?.[APP_NAME_LABEL] === chart ||
-    (spec?.template?.spec?.containers?.some(isImage) ?? false)
-  );
-}
+const CHART_OF: Readonly<Record<PathRole, Product>> = {
+  operator: OPERATOR_CHART,
+  "backup plugin": BACKUP_PLUGIN_CHART,
+};
 
 function secondsOnDeadNode(tolerations: readonly Toleration[] | undefined): number {
   const toleration = tolerations?.find((each) => matchesTaint(each, { key: UNREACHABLE_TAINT, effect: "NoExecute" }));
@@ -69,9 +64,7 @@ export const failoverPathOf = perWorld((world): PathMember[] =>
     const workloads =
       released.length > 0
         ? released.map(({ deployment, subject }) => workloadOf(deployment, subject))
-        : objectsOf(world, "Deployment")
-            .filter((deployment) => runs(CHART_OF[role], deployment))
-            .map((deployment) => workloadOf(deployment));
+        : deploymentsOf(objectsOf(world, "Deployment"), CHART_OF[role]).map((deployment) => workloadOf(deployment));
     return workloads.flatMap((workload) => (workload ? [memberOf(world, role, workload)] : []));
   }),
 );

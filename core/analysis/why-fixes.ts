@@ -6,7 +6,7 @@ import { CONTROL_PLANE_LABEL } from "../kubernetes/labels";
 import { describeRequirement, describeSelector, labelsOf, NAME_FIELD } from "../kubernetes/selectors";
 import type { Reason } from "../scheduler/reasons";
 import { formatResource } from "../scheduler/resources";
-import { PASSING_TAINT } from "./layouts/nodes";
+import { isPassing } from "./layouts/nodes";
 import type { Explanation } from "./results";
 
 const MOST_FIXES = 3;
@@ -24,8 +24,7 @@ type Of<K extends Reason["kind"]> = Reason & { readonly kind: K };
 
 function forTaint({ taint }: Of<"taint">): Change {
   const { key, value, effect } = taint;
-  if (PASSING_TAINT.test(key))
-    return { text: `Bring the node back to health, which clears ${key}.`, effort: EFFORT.cluster };
+  if (isPassing(taint)) return { text: `Bring the node back to health, which clears ${key}.`, effort: EFFORT.cluster };
   const match = value ? `value: ${JSON.stringify(value)}` : "operator: Exists";
   const text = `Add the toleration { key: ${key}, ${match}, effect: ${effect} }.`;
   return { text, effort: key === CONTROL_PLANE_LABEL ? EFFORT.weaken : EFFORT.edit };

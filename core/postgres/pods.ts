@@ -22,8 +22,6 @@ export function instanceCount(cluster: Cluster): number {
   return cluster.spec?.instances ?? 1;
 }
 
-export const instancesOf = instanceCount;
-
 export function instanceName(cluster: Cluster, serial: number): string {
   return `${nameOf(cluster)}-${serial}`;
 }

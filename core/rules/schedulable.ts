@@ -125,7 +125,13 @@ function workloadProblems(world: World, workload: Workload): Problem[] {
   const placed = outcome.seats.length;
   const example = placed > MOST_PODS_IN_EXAMPLE ? "" : `: ${describeOutcome(nameOf(pod), outcome)}`;
   const problem = `After ${placed} of its ${counted(replicas, "pod")}, the next ${neverFits ? "stays" : "can stay"} Pending${example}. ${cause}`;
-  return [unlessDoubted({ ...place, problem, fix }, doubtsAbout(posed, outcome.stuck, neverFits))];
+  const doubts = doubtsAbout(posed, outcome.stuck, neverFits);
+  return [
+    unlessDoubted(
+      { ...place, problem, fix },
+      workload.finishes ? [...doubts, "the places that finished pods free"] : doubts,
+    ),
+  ];
 }
 
 export const schedulable: Rule = {

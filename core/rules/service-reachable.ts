@@ -13,6 +13,7 @@ import {
 import { groupBy } from "../collections";
 import { isIpAddress } from "../config/fields";
 import type { Problem, Rule } from "../findings";
+import { parseRange } from "../kubernetes/address-ranges";
 import { EXCLUDE_FROM_LOAD_BALANCERS_LABEL } from "../kubernetes/labels";
 import { ADDRESS_ANNOTATION, type IPAddressPool, POOL_ANNOTATION } from "../kubernetes/metallb";
 import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
@@ -63,15 +64,23 @@ function pinFault(world: World, service: Service): Fault | undefined {
   );
 }
 
-function unpinned(world: World, service: Service): Fault {
+function unpinned(world: World, service: Service, pool: IPAddressPool | undefined): Fault {
   const fault = {
     problem: "Its address is not pinned, so it can change whenever the Service is made again.",
     fix: `Set the annotation ${ADDRESS_ANNOTATION} to an address of a pool.`,
   };
+  // A pool that is not in sight may hold just one address.
+  if (!pool && metallbAnnotation(service, POOL_ANNOTATION) !== undefined) return { ...fault, atMost: "warning" };
   if (namesMetalLB(service) || speakersOf(world) || objectsOf(world, "IPAddressPool").length > 0) return fault;
-  return world.topology.controlPlane === "managed"
-    ? notChecked("nothing shows which load balancer serves it")
-    : { ...fault, atMost: "warning" };
+  if (world.topology.controlPlane === "managed") return notChecked("nothing shows which load balancer serves it");
+  return { ...fault, atMost: "warning" };
+}
+
+function isPinned(service: Service, pool: IPAddressPool | undefined): boolean {
+  if (pinnedAddresses(service).length > 0) return true;
+  const [range, ...more] = (pool?.spec?.addresses ?? []).map(parseRange);
+  const hasOneAddress = range !== undefined && range.first === range.last && more.length === 0;
+  return hasOneAddress && metallbAnnotation(service, POOL_ANNOTATION) !== undefined;
 }
 
 function missingPool(world: World, service: Service): Fault {
@@ -148,8 +157,8 @@ function faultOf(world: World, balancer: LoadBalancer): Fault | undefined {
   const { service, cluster } = balancer;
   const isOurs = namesMetalLB(service) || (cluster !== undefined && !service.spec?.loadBalancerClass);
   if (!isOurs) return undefined;
-  if (pinnedAddresses(service).length === 0) return cluster === undefined ? undefined : unpinned(world, service);
   const pool = poolOf(world, service);
+  if (!isPinned(service, pool)) return cluster === undefined ? undefined : unpinned(world, service, pool);
   return (
     pinFault(world, service) ??
     (pool ? (poolFault(world, pool, service) ?? announcerFault(world, balancer)) : missingPool(world, service))

@@ -1,4 +1,5 @@
 import type { Node, PodSpec, ResourceRequirements } from "kubernetes-types/core/v1";
+import { entryOf } from "../collections";
 import { formatBytes, formatCores, parseQuantity } from "../kubernetes/quantity";
 
 /** Whole amounts by resource name, as the scheduler counts: `cpu` in millicores, `memory` in bytes. */
@@ -6,8 +7,11 @@ export type Resources = Record<string, number>;
 
 type Quantities = Readonly<Record<string, unknown>>;
 
+/** A large cluster repeats a few quantities many thousands of times. */
+const parsed = new Map<unknown, number>();
+
 function amountOf(resource: string, quantity: unknown): number {
-  const amount = parseQuantity(quantity) ?? 0;
+  const amount = entryOf(parsed, quantity, () => parseQuantity(quantity) ?? 0);
   // Rounds up as Kubernetes does, but not for the error in a product such as 2.007 * 1000.
   return Math.max(Math.ceil(resource === "cpu" ? amount * 1000 - 1e-7 : amount), 0);
 }
@@ -30,7 +34,10 @@ function raise(peak: Resources, other: Resources): Resources {
 
 /** The API server fills a missing request from the limit. */
 function requestsOf(resources: ResourceRequirements | undefined): Resources {
-  return toResources(resources?.limits ? { ...resources.limits, ...resources.requests } : resources?.requests);
+  const requests = toResources(resources?.requests);
+  const limits = resources?.limits;
+  for (const name in limits) requests[name] ??= amountOf(name, limits[name]);
+  return requests;
 }
 
 /**

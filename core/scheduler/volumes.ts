@@ -16,7 +16,7 @@ export const NO_PROVISIONER = "kubernetes.io/no-provisioner";
 export const ZONE_LABEL = "topology.kubernetes.io/zone";
 const ZONE_LABELS = [ZONE_LABEL, "topology.kubernetes.io/region"];
 const SELECTED_NODE = "volume.kubernetes.io/selected-node";
-const DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class";
+export const DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class";
 
 /** Where a claim can be mounted, and what to say of the other nodes. */
 interface Reach {

@@ -11,6 +11,8 @@ export interface PodSet {
   readonly pod: Pod;
   /** How many run at once. A DaemonSet counts as one. */
   readonly replicas: number;
+  /** Set where pods end, so that one can wait for another's place. */
+  readonly finishes?: boolean;
   /** Where the pod's spec stands in the object. */
   readonly field: readonly string[];
 }
@@ -42,7 +44,7 @@ function jobPods(owner: KubeObject, spec: JobSpec | undefined, field: readonly s
     "job-name": nameOf(owner),
     "batch.kubernetes.io/job-name": nameOf(owner),
   });
-  return { pod, replicas: Math.min(spec?.parallelism ?? 1, spec?.completions ?? Infinity), field };
+  return { pod, replicas: Math.min(spec?.parallelism ?? 1, spec?.completions ?? Infinity), finishes: true, field };
 }
 
 /** Undefined for a kind that runs no pods. */

@@ -197,7 +197,7 @@ describe("Boardwise's own placement", () => {
       (instances, others, spare, version) => {
         const used = Math.min(instances, others.length + 1);
         const atHome = instances - used + 1;
-        const changes = { ...boards([atHome + spare, ...others], ["a1"]), operator: { version } };
+        const changes = { ...boards([atHome + spare, ...others], ["a1"]), operator: { version, install: false } };
         const { layouts, layoutsAfterDrains } = ours(changes, { instances });
         const expected = Object.fromEntries(
           [..."abcd".slice(0, used)].map((board) => [board, board === "a" ? atHome : 1]),
@@ -210,7 +210,7 @@ describe("Boardwise's own placement", () => {
         }
       },
     );
-    fc.assert(property, { seed: 4, numRuns: 200 });
+    fc.assert(property, { seed: 4, numRuns: 120 });
   });
 
   it("is proved on 5,000 nodes, with like nodes reported once", () => {

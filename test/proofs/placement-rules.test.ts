@@ -45,21 +45,22 @@ function all(objects, rest = {}) {
 describe("the placement rules raise no alarm", () => {
   const zones = { topology: topologyOf(boards([null, null, null])) };
   const sound = {
-    "for the homelab's placement": all([cluster(...SOUND)]),
-    "for two instances on two boards": all([cluster(...OWN_BOARD, { instances: 2 })]),
-    "for fewer instances than zones": all([cluster(...OWN_BOARD, { instances: 2 })], zones),
-    "for more instances than zones": all([cluster(SEPARATE_NODES, spread(1), { instances: 5 })], zones),
-    "for a spread over hosts in place of anti-affinity": findings(distinctNodes, [
-      cluster(spread(1, { topologyKey: HOST })),
-    ]),
-    "for one instance without a budget": all([cluster({ instances: 1, enablePDB: false })]),
-    "for anti-affinity to another workload": all([cluster(SEPARATE_NODES, spread(1), apart(HOST, WEB))], zones),
-    "for a plain workload, however large": all([deployment(5000, { nodeSelector: { "kubernetes.io/os": "linux" } })]),
-    "for a large workload that spreads": all([deployment(500, spread(2, { topologyKey: HOST, labelSelector: WEB }))]),
-    "for a large workload that keeps apart on autoscaled nodes": all([deployment(200, keptApart(HOST))], zones),
-    "for a workload that is scaled to nothing": all([deployment(0, { nodeSelector: { [BOARD]: "gone" } })]),
+    "for the homelab's placement": () => all([cluster(...SOUND)]),
+    "for two instances on two boards": () => all([cluster(...OWN_BOARD, { instances: 2 })]),
+    "for fewer instances than zones": () => all([cluster(...OWN_BOARD, { instances: 2 })], zones),
+    "for more instances than zones": () => all([cluster(SEPARATE_NODES, spread(1), { instances: 5 })], zones),
+    "for a spread over hosts in place of anti-affinity": () =>
+      findings(distinctNodes, [cluster(spread(1, { topologyKey: HOST }))]),
+    "for one instance without a budget": () => all([cluster({ instances: 1, enablePDB: false })]),
+    "for anti-affinity to another workload": () => all([cluster(SEPARATE_NODES, spread(1), apart(HOST, WEB))], zones),
+    "for a plain workload, however large": () =>
+      all([deployment(5000, { nodeSelector: { "kubernetes.io/os": "linux" } })]),
+    "for a large workload that spreads": () =>
+      all([deployment(500, spread(2, { topologyKey: HOST, labelSelector: WEB }))]),
+    "for a large workload that keeps apart on autoscaled nodes": () => all([deployment(200, keptApart(HOST))], zones),
+    "for a workload that is scaled to nothing": () => all([deployment(0, { nodeSelector: { [BOARD]: "gone" } })]),
   };
-  for (const [name, found] of Object.entries(sound)) it(name, () => assert.deepEqual(found, []));
+  for (const [name, found] of Object.entries(sound)) it(name, () => assert.deepEqual(found(), []));
 });
 
 describe("schedulable", () => {
@@ -122,6 +123,13 @@ describe("schedulable", () => {
     assertFinds(findings(schedulable, [deployment(3, keptApart(BOARD))]), "error", /After 2 of its 3 pods/);
     const ports = { containers: [{ name: "app", ports: [{ hostPort: 80 }] }] };
     assertFinds(findings(schedulable, [deployment(8, ports)]), "error", /After 7 of its 8 pods/);
+  });
+
+  it("only warns where a Job's pods can wait for each other", () => {
+    const job = object("batch/v1", "Job", "apps/job", {
+      spec: { parallelism: 3, template: deployment(1, keptApart(BOARD)).spec.template },
+    });
+    assertFinds(findings(schedulable, [job]), "warning", /finished pods/);
   });
 
   it("warns of a rollout that has no place for its first pod", () => {

@@ -34,7 +34,12 @@ describe("failover-path", () => {
   });
 
   it("accepts Boardwise's own, whatever the control plane", () => {
-    const backup = { endpoint: "http://garage.garage.svc:3900", bucket: "pg", region: "garage", secret: "keys" };
+    const backup = {
+      endpoint: "http://garage.garage.svc:3900",
+      bucket: "pg",
+      region: "garage",
+      credentialsSecret: "keys",
+    };
     for (const changes of [{}, boards([2, 2, 2], ["a1", "b1", "c1"]), boards([null, null])]) {
       const world = stackWorld(homelab({ ...changes, clusters: { pg: { backup } } }));
       assert.equal(world.charts.length, 3);
@@ -102,6 +107,15 @@ describe("service-reachable", () => {
     ];
     for (const each of [service, ...older.map((form) => edit(bare, form))])
       assert.deepEqual(judged(each, pool, advertisement), []);
+  });
+
+  it("takes a pool of one address for a pin", () => {
+    const byPool = edit(service, {
+      metadata: { annotations: { "metallb.io/loadBalancerIPs": null, "metallb.io/address-pool": "lan" } },
+    });
+    assert.deepEqual(judged(byPool, edit(pool, { spec: { addresses: ["192.0.2.10/32"] } }), advertisement), []);
+    assertFinds(judged(byPool, pool, advertisement), "error", /not pinned/);
+    assertFinds(judged(byPool), "warning", /not pinned/);
   });
 
   it("refuses an address that is never assigned", () => {
@@ -208,7 +222,7 @@ describe("groups-separate", () => {
 
   it("refuses groups that share a node, or that nothing tells apart", () => {
     assertFinds(
-      judged([], { production: { nodes: ["rock1", "rock5"], labels: { env: null } } }),
+      judged([], { production: { nodes: ["rock1", "rock5"], labels: { env: null, tier: "live" } } }),
       "error",
       /share rock5/,
     );

@@ -11,17 +11,15 @@ export interface Fit {
   readonly exhaustive: boolean;
 }
 
-/** A lone spread always has an emptiest domain, so a pod fits for as long as every domain has a node with room. */
+/** The common cases that need no search, however many pods there are. */
 function cannotFill({ rules, families, domains, domainsCounted, pods }: Space): boolean {
-  const hasRoom = families
-    .flat()
-    .every(({ kinds }) => kinds.every(({ seats }) => seats.every(({ room }) => room === pods)));
+  const kinds = families.flat().flatMap((board) => board.kinds);
   const [rule] = rules;
-  if (families.length === 0 || !hasRoom || rules.length > 1) return false;
-  return (
-    !rule ||
-    (rule.kind === "spread" && domains.length === domainsCounted.get(rule) && domains.length >= rule.minDomains)
-  );
+  if (kinds.length === 0 || rules.length > 1 || kinds.some(({ seats }) => seats[0]?.room !== pods)) return false;
+  if (rule?.kind === "apart") return domains.length >= pods;
+  // A lone spread always has an emptiest domain, which is enough while the pods can use every domain.
+  if (rule?.kind === "spread") return domains.length === domainsCounted.get(rule) && domains.length >= rule.minDomains;
+  return !rule;
 }
 
 const fits = new WeakMap<Space, Fit>();

@@ -1,18 +1,31 @@
 // The nodes on which layouts are worked out: the world's, with passing trouble over and autoscalers at work.
-import type { Node } from "kubernetes-types/core/v1";
+import type { Node, Taint } from "kubernetes-types/core/v1";
 import { entryOf, groupBy } from "../../collections";
 import { HOSTNAME_LABEL } from "../../kubernetes/labels";
 import { nameOf } from "../../kubernetes/objects";
 import { labelsOf } from "../../kubernetes/selectors";
 import { declaredNodes } from "../../stack/nodes";
 import { perWorld, type World } from "../../world";
+import { SEARCH_LIMIT } from "./search";
 
 /** Stands for the board of a node that the topology does not list and no label places. */
 export const NO_BOARD = "(no board)";
 
-const MOST_STAND_INS = 1000;
-export const PASSING_TAINT =
-  /^(node\.kubernetes\.io\/|node\.cloudprovider\.kubernetes\.io\/|karpenter\.sh\/disrupt|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$)/;
+/** No search gets as far as placing this many pods, so it cannot run out of them. */
+const MOST_STAND_INS = Math.ceil(Math.sqrt(2 * SEARCH_LIMIT)) + 1;
+
+const PASSING_TAINTS = [
+  "node.kubernetes.io/",
+  "node.cloudprovider.kubernetes.io/",
+  "node.cilium.io/agent-not-ready",
+  "karpenter.sh/disrupt",
+  "ToBeDeletedByClusterAutoscaler",
+];
+
+/** Whether the taint marks a node as starting, down, under pressure or on its way out. */
+export function isPassing({ key }: Taint): boolean {
+  return PASSING_TAINTS.some((prefix) => key.startsWith(prefix));
+}
 
 /** A node is where the topology lists it, whatever its label says, and counts even while the cluster lacks it. */
 export const boardsByNode = perWorld(({ topology, nodes }): ReadonlyMap<string, string> => {
@@ -29,11 +42,11 @@ export function boardOf(world: World, node: Node): string {
 
 function recovered(node: Node): Node {
   const { unschedulable, taints } = node.spec ?? {};
-  if (!unschedulable && !taints?.some(({ key }) => PASSING_TAINT.test(key))) return node;
-  return { ...node, spec: { taints: taints?.filter(({ key }) => !PASSING_TAINT.test(key)) } };
+  if (!unschedulable && !taints?.some(isPassing)) return node;
+  return { ...node, spec: { taints: taints?.filter((taint) => !isPassing(taint)) } };
 }
 
-/** Without cordons, and without the taints that mark a node as down, under pressure or on its way out. */
+/** Without cordons and passing taints. */
 export const healthyNodes = perWorld((world): readonly Node[] => world.nodes.map(recovered));
 
 function copyOf(node: Node, serial: number): Node {

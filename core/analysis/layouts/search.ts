@@ -4,7 +4,7 @@ import { type Obstacle, Occupancy } from "./occupancy";
 import type { BoardSeats, Seat, Space } from "./space";
 
 /** A search stops after this many steps. Trying one more pod beside n others costs n + 1. */
-export const SEARCH_LIMIT = 3_000_000;
+export const SEARCH_LIMIT = 1_000_000;
 
 /** How far a pod can move from the node for which its volume was made. */
 export type Reach = "node" | "board" | "anywhere";
@@ -109,12 +109,13 @@ export function searchInstalls(space: Space, afterJob?: Reach): Outcomes {
  * node once all are back.
  */
 export function searchDrains(space: Space, installs: Outcomes, reach: Reach): Outcomes {
+  if (!installs.exhaustive) return installs;
   const walk = new Walk();
   for (const outcome of installs.outcomes.toReversed()) {
     if (outcome.stuck) walk.end(outcome);
     else walk.visit(outcome.seats);
   }
-  const { outcomes, exhaustive } = walk.run((seats) => {
+  return walk.run((seats) => {
     walk.end({ seats });
     for (const [index, from] of seats.entries()) {
       if (seats.lastIndexOf(from) !== index) continue;
@@ -129,5 +130,4 @@ export function searchDrains(space: Space, installs: Outcomes, reach: Reach): Ou
         if (seat !== from && !occupancy.obstacle(seat, "pod", true)) walk.visit(seats.with(index, seat));
     }
   });
-  return { outcomes, exhaustive: exhaustive && installs.exhaustive };
 }

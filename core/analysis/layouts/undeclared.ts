@@ -18,14 +18,18 @@ function valuesOf(world: World, key: string): ReadonlySet<string | undefined> {
 
 /** The keys of which the stack knows every value on every node. */
 const closedKeys = perWorld(({ topology }): ReadonlySet<string> => {
-  const listsEveryNode = topology.boards.every((board) => board.nodes);
-  const markers = topology.boards.map((board) => board.marker);
-  return new Set([topology.label, CONTROL_PLANE_LABEL, ...markers, ...(listsEveryNode ? [HOSTNAME_LABEL] : [])]);
+  const keys = new Set([topology.label, ...topology.boards.map((board) => board.marker)]);
+  if (topology.boards.every((board) => board.nodes)) keys.add(HOSTNAME_LABEL);
+  // Other distributions give this label other values.
+  if (topology.labelThrough === "talos") keys.add(CONTROL_PLANE_LABEL);
+  return keys;
 });
 
-function isDeclaredKey(world: World, key: string): boolean {
+function isDeclaredKey({ topology }: World, key: string): boolean {
   return (
-    key === HOSTNAME_LABEL || closedKeys(world).has(key) || world.topology.groups.some(({ labels }) => key in labels)
+    key === HOSTNAME_LABEL ||
+    key === CONTROL_PLANE_LABEL ||
+    topology.groups.some(({ labels }) => Object.hasOwn(labels, key))
   );
 }
 
