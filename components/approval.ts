@@ -35,7 +35,7 @@ async function requireSecrets({ stack, clusters }: Blueprint): Promise<void> {
 /** @throws UserError if the stack is not safe to apply. Warnings, and what could not be checked, go to Pulumi's log. */
 export async function approve(blueprint: Blueprint, world: World): Promise<void> {
   await requireSecrets(blueprint);
-  const { findings, notChecked } = await preflight(blueprint.stack, world);
+  const { findings, notChecked } = await preflight(blueprint.stack, world, { isUpdate: !pulumi.runtime.isDryRun() });
   const logs = [
     ...findings.filter(({ severity }) => severity === "warning").map((finding) => pulumi.log.warn(describe(finding))),
     ...findings.filter(({ severity }) => severity === "info").map((finding) => pulumi.log.info(describe(finding))),

@@ -22,6 +22,9 @@ export interface Answer {
 /** The certificates and headers for a request. Getting them may run the kubeconfig's credential plugin. */
 export async function credentialsOf(config: KubeConfig): Promise<RequestOptions> {
   const options: RequestOptions = {};
+  const cluster = config.getCurrentCluster();
+  // As with `kubectl proxy`. kubectl sends no credentials in the clear either.
+  if (cluster?.server.startsWith("http:") && !cluster.skipTLSVerify) return options;
   let expiry: string | undefined;
   try {
     await config.applyToHTTPSOptions(options);

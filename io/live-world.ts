@@ -19,6 +19,7 @@ export interface ReadOptions {
   readonly replication?: boolean;
 }
 
+export const LIST_FAILED = "the API failed to list them";
 const STATUS_TIMEOUT_SECONDS = 5;
 const STATUS_REQUESTS_AT_ONCE = 32;
 
@@ -55,7 +56,7 @@ async function readKind(api: KubernetesApi, kind: Kind, reading: Reading): Promi
     if (!(error instanceof ApiError || isMetricsDown)) throw error;
     const status = error instanceof ApiError ? error.status : undefined;
     if (status === 404) reading.notServed.push(kind);
-    reading.unread[kind] = { 403: "forbidden", 404: "not installed" }[status ?? 0] ?? "the API failed to list them";
+    reading.unread[kind] = { 403: "forbidden", 404: "not installed" }[status ?? 0] ?? LIST_FAILED;
     return [];
   }
 }

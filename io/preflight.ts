@@ -2,6 +2,7 @@
 import type { Stack } from "../core/config/stack";
 import { UserError } from "../core/errors";
 import type { Finding } from "../core/findings";
+import type { Kind } from "../core/kubernetes/kinds";
 import type { KubeObject } from "../core/kubernetes/objects";
 import { preflightFindings } from "../core/preflight/findings";
 import { DEFINITIONS, namedSecrets, type Surroundings } from "../core/preflight/surroundings";
@@ -9,7 +10,7 @@ import { whyWrongCluster } from "../core/preflight/wrong-cluster";
 import { judge } from "../core/rules/judge";
 import type { World } from "../core/world";
 import { ApiError, connect, type KubernetesApi, NoClusterError, pathOf } from "./kubernetes";
-import { readLiveWorld } from "./live-world";
+import { LIST_FAILED, readLiveWorld } from "./live-world";
 
 export interface Preflight {
   /** Of all rules: on the real nodes where the cluster was read, else on the declared ones. */
@@ -18,7 +19,9 @@ export interface Preflight {
   readonly notChecked: string[];
 }
 
+/** A preview away from the cluster should not wait out a whole request. */
 const FIRST_CONTACT_SECONDS = 5;
+const JUDGED_BY: readonly Kind[] = ["Node", "Cluster", "Pod", "PersistentVolumeClaim", "PersistentVolume"];
 
 /** @param refused Gains a sentence for each object that could not be read. */
 async function readSurroundings(api: KubernetesApi, stack: Stack, refused: string[]): Promise<Surroundings> {
@@ -67,17 +70,24 @@ function refuseWrongCluster(api: KubernetesApi, live: World): void {
   );
 }
 
-async function online(stack: Stack, desired: World): Promise<Preflight> {
+/** A server that fails to list what a change is judged by is as good as away. */
+async function readForChange(api: KubernetesApi, stack: Stack, kinds?: readonly Kind[]): Promise<World> {
+  const live = await readLiveWorld(api, stack, { kinds });
+  const failed = JUDGED_BY.find((kind) => live.unread[kind] === LIST_FAILED);
+  if (failed) throw new NoClusterError("unreachable", `The Kubernetes API at ${api.server} failed to list ${failed}s.`);
+  return live;
+}
+
+async function online(stack: Stack, desired: World, isPatient: boolean): Promise<Preflight> {
   const api = await connect(stack.kubernetes);
-  // A preview away from the cluster should not wait out a whole request.
-  await api.get("/version", { timeoutSeconds: FIRST_CONTACT_SECONDS });
+  if (!isPatient) await api.get("/version", { timeoutSeconds: FIRST_CONTACT_SECONDS });
   // On their own, so that no other failure can let the wrong cluster through.
-  const nodes = await readLiveWorld(api, stack, { kinds: ["Node"] });
+  const nodes = await readForChange(api, stack, ["Node"]);
   if (nodes.unread.Node) return offline(stack, desired, `Its Nodes cannot be listed (${nodes.unread.Node}).`);
   refuseWrongCluster(api, nodes);
 
   const notChecked: string[] = [];
-  const [live, around] = await Promise.all([readLiveWorld(api, stack), readSurroundings(api, stack, notChecked)]);
+  const [live, around] = await Promise.all([readForChange(api, stack), readSurroundings(api, stack, notChecked)]);
   const unread = Object.entries(live.unread).filter(([kind]) => kind !== "NodeMetrics");
   notChecked.push(...unread.map(([kind, reason]) => `Whatever depends on the kind ${kind} (${reason}).`));
   return { findings: preflightFindings(stack, desired, live, around), notChecked: notChecked.sort() };
@@ -85,13 +95,18 @@ async function online(stack: Stack, desired: World): Promise<Preflight> {
 
 /**
  * Judges what `up` would make, against the running cluster where that can be reached.
- * @throws UserError if the cluster is not the stack's. No waiver covers that.
+ * @throws UserError if the cluster is not the stack's, or if an update would change a cluster that could not be read.
+ * No waiver covers either.
  */
-export async function preflight(stack: Stack, desired: World): Promise<Preflight> {
+export async function preflight(stack: Stack, desired: World, { isUpdate = false } = {}): Promise<Preflight> {
+  const willWrite = isUpdate && desired.objects.length + desired.charts.length > 0;
   try {
-    return await online(stack, desired);
+    return await online(stack, desired, willWrite);
   } catch (error) {
-    if (error instanceof NoClusterError || error instanceof ApiError) return offline(stack, desired, error.message);
-    throw error;
+    if (!(error instanceof NoClusterError || error instanceof ApiError)) throw error;
+    // Pulumi's provider is more patient, and may yet get through. Without a kubeconfig or a context it cannot.
+    const isAbsent = error instanceof NoClusterError && ["no-kubeconfig", "no-context"].includes(error.reason);
+    if (!willWrite || isAbsent) return offline(stack, desired, error.message);
+    throw new UserError(`${error.message} The change could not be checked, so nothing was changed.`);
   }
 }

@@ -8,6 +8,11 @@ export function observedOf(world: World): World {
   return world.before ?? world;
 }
 
+/** As commands take a Cluster: `postgres/pg`. */
+export function qualifiedName(cluster: Cluster): string {
+  return `${namespaceOf(cluster)}/${nameOf(cluster)}`;
+}
+
 export interface RunningCluster {
   /** The declaration stands in for it where the snapshot has its pods but no Clusters. */
   readonly cluster: Cluster;

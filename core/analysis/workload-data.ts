@@ -58,7 +58,7 @@ export function dataOf(group: PodGroup): Data | undefined {
   if ((group.object as StatefulSet | undefined)?.spec?.volumeClaimTemplates?.length) {
     return { store: "a volume claim for each pod", isPerPod: true };
   }
-  const spec = templateOf(group)?.spec;
+  const spec = (group.pods[0]?.spec?.volumes ? group.pods[0] : templateOf(group))?.spec;
   const volume = spec?.volumes?.find((candidate) => describeStore(candidate) && !isOnlyRead(candidate, spec));
   const store = volume && describeStore(volume);
   if (!store) return undefined;

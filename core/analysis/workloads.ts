@@ -1,4 +1,5 @@
 // Every workload of a running cluster, by board and by shape.
+import type { Pod } from "kubernetes-types/core/v1";
 import { INSTANCE_ROLE_LABEL } from "../postgres/api";
 import { perWorld, type World } from "../world";
 import { isInstancePod } from "./instances";
@@ -24,8 +25,10 @@ export interface Workload extends Classification {
 }
 
 /** Jobs end by themselves, and static pods are the control plane, which the topology describes. */
-function isWorkload({ kind, pods: [pod] }: PodGroup): boolean {
+function isWorkload({ kind, object, pods }: PodGroup): boolean {
+  const [pod] = pods;
   if (kind === "Job" || kind === "CronJob") return false;
+  if (!object && pods.every((each) => controllerOf(each)?.kind === "Job")) return false;
   return !(kind === "Pod" && pod && (controllerOf(pod) || pod.metadata?.annotations?.["kubernetes.io/config.mirror"]));
 }
 
@@ -37,9 +40,16 @@ function countByBoard(world: World, nodes: readonly string[]): Record<string, nu
   return counts;
 }
 
+/** A Deployment does not wait for a terminating pod, so its successor is there already. */
+function isReplaced({ kind }: PodGroup, pod: Pod): boolean {
+  return kind === "Deployment" && pod.metadata?.deletionTimestamp !== undefined;
+}
+
 function describe(world: World, group: PodGroup): Workload {
   const { kind, namespace, name } = group;
-  const pods = isPostgres(group) ? group.pods.filter(isInstancePod) : group.pods;
+  const pods = isPostgres(group)
+    ? group.pods.filter(isInstancePod)
+    : group.pods.filter((pod) => !isReplaced(group, pod));
   const nodes = pods.map((pod) => pod.spec?.nodeName).filter((node) => node !== undefined);
   const primary = isPostgres(group) && pods.find((pod) => pod.metadata?.labels?.[INSTANCE_ROLE_LABEL] === "primary");
   const { shape, evidence } = shapeOf(world, group);

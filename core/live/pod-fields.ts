@@ -7,7 +7,7 @@ import { edited, listOf, mapOf, object } from "./shape";
 const READ_ANNOTATION = new RegExp(
   `^(${[
     "boardwise/.*",
-    "cnpg\\.io/(fencedInstances|hibernation|nodeSerial|operatorVersion|pvcStatus|reconciliationLoop)",
+    "cnpg\\.io/(fencedInstances|hibernation|nodeSerial|operatorVersion|pvcStatus|reconciliationLoop|skipWalArchiving)",
     "alpha\\.cnpg\\.io/(unrecoverable|failoverQuorum)",
     "metallb\\.(io|universe\\.tf)/(loadBalancerIPs|address-pool|ip-allocated-from-pool|allow-shared-ip)",
     "meta\\.helm\\.sh/release-(name|namespace)",

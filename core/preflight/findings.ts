@@ -4,7 +4,8 @@ import type { Finding, Problem, Rule } from "../findings";
 import { subjectOf } from "../kubernetes/objects";
 import { clusterFits } from "../rules/cluster-fits";
 import { DRIFT_RULES } from "../rules/drift";
-import { headroom } from "../rules/headroom";
+import { failoverPathNow } from "../rules/failover-path-now";
+import { headroom, instanceHeadroom } from "../rules/headroom";
 import { RULES } from "../rules/index";
 import { findingsOf } from "../rules/judge";
 import type { World } from "../world";
@@ -29,9 +30,15 @@ function troubles(stack: Stack, desired: World, live: World): Finding[] {
   const present: World = { ...live, nodes };
   const future: World = { ...desired, nodes, nodesFrom: "cluster", before: live };
   const own = new Set(desired.objects.map(subjectOf));
-  return DRIFT_RULES.flatMap((rule) => findingsOf(rule, rule === headroom ? future : present, stack))
-    .filter(({ subject }) => own.has(subject) || subject.startsWith("Node/"))
-    .map((finding) => (finding.severity === "error" ? { ...finding, severity: "warning" } : finding));
+  const drift = DRIFT_RULES.filter((rule) => rule !== headroom)
+    .flatMap((rule) => findingsOf(rule, present, stack))
+    .filter(({ subject }) => own.has(subject) || subject.startsWith("Node/"));
+  const reliesOnTheirs = !stack.operator.install && stack.clusters.length > 0;
+  return [
+    ...drift,
+    ...findingsOf({ ...headroom, check: instanceHeadroom }, future, stack),
+    ...(reliesOnTheirs ? findingsOf(failoverPathNow, present, stack) : []),
+  ].map((finding) => (finding.severity === "error" ? { ...finding, severity: "warning" } : finding));
 }
 
 export function preflightFindings(stack: Stack, desired: World, live: World, around: Surroundings): Finding[] {

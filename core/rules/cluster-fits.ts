@@ -44,13 +44,14 @@ function takenNames(desired: World, live: World): Problem[] {
     const existing = kind && findObject(live, kind, nameOf(object), namespaceOf(object));
     if (!existing || labelsOf(object)[MANAGED_BY_LABEL] !== MANAGER || labelsOf(existing)[MANAGED_BY_LABEL] === MANAGER)
       return [];
+    const holdsClusters =
+      kind === "Namespace" && objectsOf(desired, "Cluster").some((cluster) => namespaceOf(cluster) === nameOf(object));
     return {
       subject: subjectOf(object),
       problem: "The stack would create it, but it exists and is not Boardwise's.",
-      fix:
-        kind === "Namespace"
-          ? "Set `createNamespace: false` on the Clusters in it, or choose another namespace."
-          : "Choose another name, or remove the one that exists.",
+      fix: holdsClusters
+        ? "Set `createNamespace: false` on the Clusters in it, or choose another namespace."
+        : "Choose another name, or remove the one that exists.",
     };
   });
 }

@@ -6,6 +6,7 @@ import { formatBytes } from "../kubernetes/quantity";
 import { conditionOf, isNodeDown } from "../live/status";
 import { formatResource } from "../scheduler/resources";
 import { listed } from "../words";
+import type { World } from "../world";
 import { about, type Fault } from "./faults";
 
 /** Allocatable memory ends where the kubelet starts to evict, so this is the share left before that. */
@@ -73,15 +74,22 @@ function roomProblems(room: Room): Problem[] {
   ].map((problem) => ({ subject, problem, fix }));
 }
 
+function onEachNode(world: World, faultsOf: (use: NodeUse) => Fault[]): Problem[] {
+  return nodeUses(observedOf(world)).flatMap((use) => about(`Node/${use.name}`, faultsOf(use)));
+}
+
+/** The part of the rule that bears on instances. */
+export function instanceHeadroom(world: World): Problem[] {
+  return [
+    ...roomOf(world).flatMap(roomProblems),
+    ...onEachNode(world, (use) => [...stateFaults(use), ...evictionFaults(use)]),
+  ];
+}
+
 export const headroom: Rule = {
   name: "headroom",
   description: "Instances fit by requests and by live use, also with one node gone, and no node is near eviction.",
   scope: "live",
   severity: "warning",
-  check: (world) => [
-    ...roomOf(world).flatMap(roomProblems),
-    ...nodeUses(observedOf(world)).flatMap((use) =>
-      about(`Node/${use.name}`, [...stateFaults(use), ...evictionFaults(use), ...overuseFaults(use)]),
-    ),
-  ],
+  check: (world) => [...instanceHeadroom(world), ...onEachNode(world, overuseFaults)],
 };

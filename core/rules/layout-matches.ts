@@ -2,7 +2,7 @@ import type { Pod } from "kubernetes-types/core/v1";
 import { declaredSplit, describeSplit } from "../analysis/declared-split";
 import type { Instance } from "../analysis/instances";
 import { nodesByName } from "../analysis/live-nodes";
-import { observedOf, type RunningCluster, runningClusters } from "../analysis/observed";
+import { observedOf, qualifiedName, type RunningCluster, runningClusters } from "../analysis/observed";
 import { countBy, groupBy } from "../collections";
 import type { Problem, Rule } from "../findings";
 import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
@@ -38,11 +38,11 @@ function whyUnscheduled(live: World, pod: Pod, pinnedTo: Instance["pinnedTo"]): 
 
 function pendingFaults(live: World, { cluster, instances }: RunningCluster): Fault[] {
   const pods = instances.flatMap(({ pod, node }) => (pod && !node ? [pod] : []));
-  return [...pods, ...(waitingJobs(live).get(`${namespaceOf(cluster)}/${nameOf(cluster)}`) ?? [])].map((pod) => {
+  return [...pods, ...(waitingJobs(live).get(qualifiedName(cluster)) ?? [])].map((pod) => {
     const name = labelsOf(pod)[INSTANCE_NAME_LABEL] ?? nameOf(pod);
     const { pinnedTo } = instances.find((instance) => instance.name === name) ?? {};
     const rebuild = pinnedTo
-      ? ` If its node is gone for good, run \`boardwise rebuild ${nameOf(cluster)} ${name}\`.`
+      ? ` If its node is gone for good, run \`boardwise rebuild ${qualifiedName(cluster)} ${name}\`.`
       : "";
     return {
       problem: `${name} is Pending.${whyUnscheduled(live, pod, pinnedTo)} ${NO_REPAIRS}`,
@@ -87,7 +87,7 @@ function countFaults(live: World, { cluster, declared, instances }: RunningClust
 }
 
 function placementFaults(live: World, { cluster, declared, instances }: RunningCluster): Fault[] {
-  const fix = `Move a replica with \`boardwise rebuild ${nameOf(cluster)} INSTANCE\`, once labels and placement are right.`;
+  const fix = `Move a replica with \`boardwise rebuild ${qualifiedName(cluster)} INSTANCE\`, once labels and placement are right.`;
   const sharing = [...groupBy(instances, ({ node }) => node)].filter(([node, there]) => node && there.length > 1);
   const faults = sharing.map(([node, there]) => ({
     problem: `${there.map(({ name }) => name).join(" and ")} share ${node}.`,

@@ -1,6 +1,6 @@
-import { runningClusters } from "../analysis/observed";
+import { qualifiedName, runningClusters } from "../analysis/observed";
 import type { Rule } from "../findings";
-import { nameOf, subjectOf } from "../kubernetes/objects";
+import { subjectOf } from "../kubernetes/objects";
 import { HOME_ANNOTATION } from "../postgres/api";
 import { homeOf, majorityBoard } from "../stack/nodes";
 
@@ -23,7 +23,7 @@ export const primaryAtHome: Rule = {
         subject: subjectOf(cluster),
         problem: `The primary ${primary.name} is on ${primary.node} (${primary.board}), away from its home ${home}.${risk}`,
         fix: instances.some(({ board }) => board === home)
-          ? `The operator never fails back. Run \`boardwise promote ${nameOf(cluster)} --execute\`.`
+          ? `The operator never fails back. Run \`boardwise promote ${qualifiedName(cluster)} --home --execute\`.`
           : `Add an instance on ${home}, and promote it.`,
       };
     });

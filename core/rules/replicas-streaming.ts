@@ -1,12 +1,12 @@
 import type { Instance } from "../analysis/instances";
-import { runningClusters } from "../analysis/observed";
+import { qualifiedName, runningClusters } from "../analysis/observed";
 import type { Rule } from "../findings";
-import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
+import { namespaceOf, subjectOf } from "../kubernetes/objects";
 import type { Cluster } from "../postgres/api";
 import { about, type Fault } from "./faults";
 
 function faultOf(cluster: Cluster, { name, isReady, isFenced, replication }: Instance): Fault | undefined {
-  const rebuild = `\`boardwise rebuild ${nameOf(cluster)} ${name}\``;
+  const rebuild = `\`boardwise rebuild ${qualifiedName(cluster)} ${name}\``;
   if (replication.state === "diverged") {
     return {
       problem: `${name} has diverged: ${replication.reason}.`,

@@ -98,7 +98,7 @@ describe("layout-matches", () => {
     );
     assertLines(
       drift("layout-matches", { "Pod/pg-3": pending, "Node/rock5": null }),
-      /no longer in the cluster.*boardwise rebuild pg pg-3/,
+      /no longer in the cluster.*boardwise rebuild postgres\/pg pg-3/,
     );
   });
 

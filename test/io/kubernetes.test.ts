@@ -39,6 +39,13 @@ describe("the Kubernetes API", () => {
     assert.equal(requests[2].headers.authorization, "Bearer t0ken");
   });
 
+  it("sends no credentials to a plain proxy", async () => {
+    const { url, requests } = await fakeApi(() => [200, {}]);
+    const plain = kubeconfigFor(url, { user: { token: "t0ken" }, cluster: { "insecure-skip-tls-verify": false } });
+    await (await connect({ kubeconfig: kubeconfigFile(plain) })).get("/");
+    assert.equal(requests[0].headers.authorization, undefined);
+  });
+
   it("sends writes as the server expects them", async () => {
     const { kubeconfig, requests } = await fakeApi(() => [200, {}]);
     const api = await connect({ kubeconfig });
@@ -165,15 +172,25 @@ describe("reading a cluster", () => {
 });
 
 describe("preflight", () => {
-  const run = (kubeconfig, changes = {}) => {
+  const run = (kubeconfig, changes = {}, isUpdate = false) => {
     const stack = homelab({ kubernetes: { kubeconfig, context: null }, ...changes });
-    return preflight(stack, stackWorld(stack));
+    return preflight(stack, stackWorld(stack), { isUpdate });
   };
 
   it("judges offline where there is no cluster, and says so", async () => {
     const { findings, notChecked } = await run(join(folderWith(), "none"), { clusters: { pg: { protect: false } } });
     assert.ok(findings.some(({ rule }) => rule === "data-protected"));
     assert.match(notChecked.join(), /^The real cluster.*no kubeconfig/);
+  });
+
+  it("lets a preview go on where the cluster cannot be read, but not an update", async () => {
+    const { kubeconfig, server } = await cluster(liveNodes(), { Cluster: 500 });
+    assert.match((await run(kubeconfig)).notChecked.join(), /failed to list Clusters/);
+    await assert.rejects(run(kubeconfig, {}, true), /failed to list Clusters.*nothing was changed/);
+    server.close();
+    await assert.rejects(run(kubeconfig, {}, true), /cannot be reached.*nothing was changed/);
+    const labelsOnly = await run(kubeconfig, { clusters: null, metallb: null }, true);
+    assert.match(labelsOnly.notChecked.join(), /cannot be reached/);
   });
 
   it("refuses the wrong cluster, whatever is waived or turned off", async () => {
