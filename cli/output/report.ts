@@ -65,6 +65,7 @@ export function code(text: string): Block {
 
 /** Shows control characters, and those that reorder or hide text, as escapes, so that no name can act on the screen. */
 export function printable(text: string): string {
+  if (!/[^ -~]/.test(text)) return text;
   return text.replace(/[\p{Cc}\p{Cf}\u2028\u2029]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 

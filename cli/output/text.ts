@@ -72,8 +72,11 @@ class TextRenderer {
 
   /** Later lines are indented to where the first one's text starts. */
   private hanging(lead: string, text: Text): string[] {
+    const whole = textOf(text);
+    const fits = lead.length + whole.length <= this.screen.width && !whole.includes("\n");
+    if (fits) return [lead + this.paintAs(text, printable(whole))];
     const indent = " ".repeat(lead.length);
-    return printableLines(textOf(text))
+    return printableLines(whole)
       .flatMap((line) => wrap(line, this.screen.width - lead.length))
       .map((line, index) => (index === 0 ? lead : indent) + this.paintAs(text, line));
   }
@@ -88,28 +91,25 @@ class TextRenderer {
       widths[widths.indexOf(widest)] = widest - 1;
     }
     const wrapped = texts.map((row) => widths.map((width, column) => wrap(row[column] ?? "", width)));
-    const used = widths.map((_, column) => longest(wrapped.flatMap((row) => row[column] ?? [])));
-    return wrapped.flatMap((cells, row) =>
-      Array.from({ length: Math.max(...cells.map((cell) => cell.length)) }, (_, line) =>
-        cells
-          .map((cell, column) => {
-            const text = cell[line] ?? "";
-            return this.paintAs(rows[row]?.[column] ?? "", text) + " ".repeat((used[column] ?? 0) - text.length);
-          })
-          .join("  ")
-          .trimEnd(),
-      ),
-    );
+    const used = widths.map((_, column) => wrapped.reduce((most, row) => Math.max(most, longest(row[column] ?? [])), 0));
+    const lines: string[] = [];
+    wrapped.forEach((cells, row) => {
+      for (let line = 0; cells.some((cell) => line < cell.length); line++) {
+        const padded = cells.map((cell, column) => {
+          const text = cell[line] ?? "";
+          return this.paintAs(rows[row]?.[column] ?? "", text) + " ".repeat((used[column] ?? 0) - text.length);
+        });
+        lines.push(padded.join("  ").trimEnd());
+      }
+    });
+    return lines;
   }
 
   private title(finding: Finding): string {
-    const parts = [
-      this.paint(SEVERITY_TONES[finding.severity], labelOf(finding)),
-      this.paint("strong", finding.rule),
-      printable(finding.subject),
-      this.paint("quiet", printable(placeOf(finding) ?? "")),
-    ];
-    return parts.join("  ").trimEnd();
+    const label = this.paint(SEVERITY_TONES[finding.severity], labelOf(finding));
+    const title = `${label}  ${this.paint("strong", finding.rule)}  ${printable(finding.subject)}`;
+    const place = placeOf(finding);
+    return place ? `${title}  ${this.paint("quiet", printable(place))}` : title;
   }
 
   private explanation(finding: Finding): string[] {

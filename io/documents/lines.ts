@@ -1,5 +1,5 @@
 // Finds the line of a field in the parser's flat list of events. Nothing is computed until a line is asked for.
-import { EVENT_ID, type Event, getScalarValue } from "js-yaml";
+import { EVENT_ID, type Event } from "js-yaml";
 
 export type FieldPath = readonly (string | number)[];
 
@@ -35,12 +35,13 @@ class Outline {
     this.lineStarts = lineStartsOf(text);
     this.next = new Int32Array(events.length);
     const open: number[] = [];
-    events.forEach(({ type }, index) => {
+    for (let index = 0; index < events.length; index++) {
+      const type = events[index]?.type;
       if (type === EVENT_ID.DOCUMENT) this.roots.push(index + 1);
       if (type === EVENT_ID.POP) this.next[open.pop() ?? 0] = index + 1;
       else if (type === EVENT_ID.SCALAR || type === EVENT_ID.ALIAS) this.next[index] = index + 1;
       else open.push(index);
-    });
+    }
   }
 
   lineOf(document: number, field: FieldPath): number {
@@ -65,7 +66,8 @@ class Outline {
     let found: number | undefined;
     for (let child = mapping + 1; child < this.after(mapping) - 1; child = this.after(this.after(child))) {
       const event = this.events[child];
-      if (event?.type === EVENT_ID.SCALAR && getScalarValue(this.text, event) === key) found = child;
+      if (event?.type !== EVENT_ID.SCALAR || event.valueEnd - event.valueStart !== key.length) continue;
+      if (this.text.startsWith(key, event.valueStart)) found = child;
     }
     return found;
   }
