@@ -1,11 +1,9 @@
 // Settings that count only when a Cluster is created.
 import { isMap } from "../../config/merge";
 import { formatPath } from "../../config/mistakes";
-import { nameOf, namespaceOf } from "../../kubernetes/objects";
-import type { Cluster, ClusterSpec } from "../../postgres/api";
+import type { ClusterSpec } from "../../postgres/api";
 import { restoredArchive } from "../../postgres/archives";
 import { listed } from "../../words";
-import { objectsOf, type World } from "../../world";
 import { isMoved } from "./archive";
 import { type Change, differ, type Harm } from "./change";
 
@@ -29,25 +27,6 @@ function sourceOf({ bootstrap, externalClusters, replica }: ClusterSpec): unknow
   return replica?.source === name ? undefined : externalClusters?.find((source) => source.name === name);
 }
 
-function databasesOf(world: World, cluster: Cluster): (string | undefined)[] {
-  return objectsOf(world, "Database")
-    .filter(
-      (database) => namespaceOf(database) === namespaceOf(cluster) && database.spec?.cluster?.name === nameOf(cluster),
-    )
-    .map(({ spec }) => spec?.name);
-}
-
-/** An import takes all of the Cluster's databases unless it names some, so its list changes as apps come and go. */
-function followsApps({ world, before, cluster, from, to }: Change): boolean {
-  const [old = [], next = []] = [from, to].map((spec) => spec.bootstrap?.initdb?.import?.databases);
-  const [running, desired] = [databasesOf(before, cluster), databasesOf(world, cluster)];
-  const isNewApp = (name: string): boolean => desired.includes(name) && !running.includes(name);
-  return (
-    next.every((name) => old.includes(name) || isNewApp(name)) &&
-    old.every((name) => next.includes(name) || !desired.includes(name))
-  );
-}
-
 function bootstrapEdits(change: Change): string[] {
   const { world, before, cluster, live, from, to } = change;
   const { initdb } = to.bootstrap ?? {};
@@ -63,22 +42,11 @@ function bootstrapEdits(change: Change): string[] {
 export function bootstrapHarms(change: Change): Harm[] {
   const edited = bootstrapEdits(change);
   if (edited.length === 0) return [];
-  const field = ["spec", "bootstrap"];
-  if (edited.join() === "bootstrap.initdb.import.databases" && followsApps(change)) {
-    return [
-      {
-        problem: "Its import has already run, so a database that is added now starts empty.",
-        fix: "Remove import, and move that app's data with pg_dump and pg_restore.",
-        atMost: "warning",
-        field,
-      },
-    ];
-  }
   return [
     {
       problem: `Changing ${listed(edited)} would do nothing: that counts only when a Cluster is created.`,
       fix: "Undo the edit, or remove the import or restore setting, which has done its work. To start from other data, add a Cluster under a new name.",
-      field,
+      field: ["spec", "bootstrap"],
     },
   ];
 }

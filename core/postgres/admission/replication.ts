@@ -1,4 +1,4 @@
-// Synchronous replication and the primary's lease.
+// Synchronous replication, replication slots and the primary's lease.
 import { instanceCount } from "../pods";
 import { DEFAULT_LEASE } from "../timings";
 import { type Candidate, type Refusals, refusal } from "./refusal";
@@ -45,6 +45,31 @@ function synchronousRefusals({ cluster, spec, operator }: Candidate): Refusals {
   ];
 }
 
+/** Go's flags and named groups, which JavaScript lacks, are read as plain groups. */
+function isBrokenPattern(pattern: string): boolean {
+  try {
+    new RegExp(pattern.replace(/\(\?[A-Za-z-]+/g, "(x"));
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+function slotRefusals({ spec }: Candidate): Refusals {
+  const slots = (spec as { replicationSlots?: Record<string, { enabled?: boolean; excludePatterns?: string[] }> })
+    .replicationSlots;
+  const isOff = slots?.highAvailability?.enabled === false && slots.synchronizeReplicas?.enabled === false;
+  return [
+    !isOff &&
+      slots?.synchronizeReplicas?.excludePatterns?.some(isBrokenPattern) &&
+      refusal(
+        "spec.replicationSlots.synchronizeReplicas.excludePatterns",
+        "holds a broken regular expression",
+        "Correct it.",
+      ),
+  ];
+}
+
 export function replicationRefusals(candidate: Candidate): Refusals {
   const { cluster, spec } = candidate;
   const [min, max] = [spec.minSyncReplicas ?? 0, spec.maxSyncReplicas ?? 0];
@@ -52,6 +77,7 @@ export function replicationRefusals(candidate: Candidate): Refusals {
   const lease = { ...DEFAULT_LEASE, ...spec.primaryLease };
   return [
     ...synchronousRefusals(candidate),
+    ...slotRefusals(candidate),
     max > 0 &&
       max >= instanceCount(cluster) &&
       refusal("spec.maxSyncReplicas", "must be less than instances", "Lower it."),
