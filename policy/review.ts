@@ -5,7 +5,7 @@ import type { World } from "../core/world";
 import { type Input, inputOf, type Resource } from "./resources";
 import type { Settings } from "./settings";
 import { mindingUnknowns } from "./unknowns";
-import { worldOf } from "./world";
+import { withEitherStorage, worldOf } from "./world";
 
 export interface Violation {
   readonly message: string;
@@ -37,7 +37,10 @@ export class Review {
     const input = this.inputOf(resource);
     if (!input || rule.scope !== "resource") return [];
     const world = entryOf(this.#alone, input, () => worldOf([input], settings, "one resource"));
-    const blocking = this.#violations(rule, [input], world, settings).filter(({ mayBlock }) => mayBlock);
+    const blockingIn = (one: World): Violation[] =>
+      this.#violations(rule, [input], one, settings).filter(({ mayBlock }) => mayBlock);
+    const blocking = blockingIn(world);
+    if (blocking.length === 0 || withEitherStorage(world).some((one) => blockingIn(one).length === 0)) return [];
     for (const { message } of blocking) this.#reported.add(`${rule.name} ${message}`);
     return blocking;
   }

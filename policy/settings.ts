@@ -1,9 +1,9 @@
 import type { RuleSettings } from "../core/config/judging";
 import { rulesSchema } from "../core/config/judging";
-import { isMap } from "../core/config/merge";
 import { boardwiseConfig, parseStack } from "../core/config/stack";
 import type { Topology } from "../core/config/topology";
 import { UserError } from "../core/errors";
+import { statedOperatorVersion } from "../core/stack/foreign";
 
 type Config = Readonly<Record<string, unknown>>;
 
@@ -29,7 +29,7 @@ export function levelsOf(pulumiConfig: Config): RuleSettings["rules"] {
 
 /** @throws UserError if there is no topology, or a mistake in the keys that the pack reads. */
 export function readSettings(pulumiConfig: Config, packConfig: Config): Settings {
-  const { clusters, ...given } = { ...boardwiseConfig(pulumiConfig), ...packConfig };
+  const given: Config = { ...boardwiseConfig(pulumiConfig), ...packConfig };
   if (given.topology === undefined) {
     throw new UserError(
       "There is no topology to judge by. Set boardwise:topology in the stack, or settings.topology in the file given to --policy-pack-config.",
@@ -37,12 +37,10 @@ export function readSettings(pulumiConfig: Config, packConfig: Config): Settings
   }
   const keys = [...Object.keys(PACK_KEYS), "rules"];
   const stack = parseStack(Object.fromEntries(keys.map((key) => [key, given[key]])));
-  // The default version is the one that Boardwise's own program installs, and says nothing of another's operator.
-  const isVersionKnown = clusters !== undefined || (isMap(given.operator) && given.operator.version !== undefined);
   return {
     topology: stack.topology,
     waivers: stack.waivers,
-    operatorVersion: isVersionKnown ? stack.operator.version : undefined,
+    operatorVersion: statedOperatorVersion(given, stack),
     detectSeconds: stack.failover.detectSeconds,
   };
 }

@@ -1,5 +1,7 @@
 // What a rule may say of a resource whose values a preview does not know yet: neither that it is safe nor that it is not.
+import type { Service } from "kubernetes-types/core/v1";
 import type { Problem, Rule } from "../core/findings";
+import { CLUSTER_LABEL } from "../core/postgres/api";
 import type { World } from "../core/world";
 import type { Input } from "./resources";
 
@@ -39,7 +41,12 @@ export const READS: Readonly<Record<string, Reads>> = {
   "home-majority": INSTANCES,
   "selector-scope": INSTANCES,
   "groups-separate": PODS,
-  drainable: { Cluster: under("spec", "instances affinity enablePDB nodeMaintenanceWindow") },
+  drainable: {
+    Cluster: under(
+      "spec",
+      "instances affinity topologySpreadConstraints enablePDB nodeMaintenanceWindow postgresql.synchronous",
+    ),
+  },
   "valid-cluster": { Cluster: ["metadata.name", "metadata.namespace", "spec"] },
   "talos-no-reboot": { ConfigurationApply: ["applyMode", "onDestroy.reset"] },
   "talos-labels": {
@@ -53,21 +60,42 @@ export const READS: Readonly<Record<string, Reads>> = {
   "backup-configured": { Cluster: BACKUP },
   "backup-schedule": { ScheduledBackup: ["spec"] },
   "backup-region": { ObjectStore: under("spec.configuration", "endpointURL s3Credentials.region") },
-  "failover-path": { Release: CHART_PLACEMENT },
-  "service-reachable": { Cluster: ["spec.managed.services"], IPAddressPool: ["spec"], L2Advertisement: ["spec"] },
+  "failover-path": { Release: CHART_PLACEMENT, Deployment: PODS.Deployment },
+  "service-reachable": {
+    Cluster: ["spec.managed.services"],
+    Service: [
+      "metadata.annotations",
+      ...under("spec", "type selector loadBalancerIP loadBalancerClass externalTrafficPolicy"),
+    ],
+    IPAddressPool: ["spec"],
+    L2Advertisement: ["spec"],
+    Release: under("values.speaker", "ignoreExcludeLB nodeSelector affinity tolerations"),
+  },
 };
 
 /** Rules that judge each field by itself, so that what they find in known fields stands. */
 const FIELD_BY_FIELD = ["valid-cluster", "talos-no-reboot", "talos-labels"];
-const FAILOVER_CHARTS = ["", "cloudnative-pg", "plugin-barman-cloud"];
 
 function overlap(one: string, other: string): boolean {
   return `${one}.`.startsWith(`${other}.`) || `${other}.`.startsWith(`${one}.`);
 }
 
+/** Stack rules read few of a kind's objects, and an unknown in any other must not be held against the stack. */
+function concerns(rule: Rule, input: Input, world: World): boolean {
+  if (rule.name === "groups-separate") return world.topology.groups.some(({ apartFrom }) => apartFrom.length > 0);
+  if (rule.name === "failover-path") {
+    const name = input.kind === "Release" ? input.chart.chart : input.subject;
+    return name === "" || /cloudnative-pg|cnpg|barman-cloud/.test(name);
+  }
+  if (input.kind !== "Service") return true;
+  const { type, selector = {} } = (input.object as Service).spec ?? {};
+  const isUnknown = (path: string): boolean => input.origin.unknown?.includes(path) ?? false;
+  const leadsToCluster = CLUSTER_LABEL in selector || isUnknown(`spec.selector.${CLUSTER_LABEL}`);
+  return leadsToCluster && (type === "LoadBalancer" || isUnknown("spec.type"));
+}
+
 function unknownTo(rule: Rule, input: Input, world: World): string[] {
-  if (input.kind === "Release" && !FAILOVER_CHARTS.includes(input.chart.chart)) return [];
-  if (rule.name === "groups-separate" && !world.topology.groups.some(({ apartFrom }) => apartFrom.length)) return [];
+  if (!concerns(rule, input, world)) return [];
   const reads = READS[rule.name]?.[input.kind] ?? [];
   return input.origin.unknown?.filter((path) => reads.some((read) => overlap(path, read))) ?? [];
 }
@@ -99,8 +127,12 @@ export function mindingUnknowns(rule: Rule, inputs: readonly Input[]): Rule {
       if (!paths) return true;
       return FIELD_BY_FIELD.includes(rule.name) && !(field && paths.some((path) => overlap(path, field.join("."))));
     };
-    // One object's unknown, such as a pool's addresses, can make a stack rule find fault with another.
-    const found = rule.scope === "stack" && unknown.size > 0 ? [] : rule.check(world).filter(stands);
+    // An unknown in a pool or a chart can make a stack rule find fault with another object.
+    const isBlind = rule.scope === "stack" && unknown.size > 0;
+    const found = rule
+      .check(world)
+      .filter(stands)
+      .map((problem): Problem => (isBlind ? { ...problem, atMost: problem.atMost ?? "warning" } : problem));
     return [...found, ...[...unknown].map(([subject, paths]) => notChecked(rule, subject, paths))];
   };
   return { ...rule, check };

@@ -1,7 +1,9 @@
 import { API_VERSIONS } from "../core/kubernetes/kinds";
-import { podSetOf } from "../core/scheduler/workloads";
-import { declaredNodes } from "../core/stack/nodes";
-import type { World } from "../core/world";
+import { readableWorld } from "../core/postgres/admission/index";
+import { storageClassNamesOf } from "../core/postgres/storage";
+import { DEFAULT_CLASS } from "../core/scheduler/volumes";
+import { declaredNodesFor } from "../core/stack/foreign";
+import { objectsOf, type World } from "../core/world";
 import type { Input } from "./resources";
 import type { Settings } from "./settings";
 
@@ -11,10 +13,9 @@ const ALONE = Object.fromEntries(Object.keys(API_VERSIONS).map((kind) => [kind, 
 export function worldOf(inputs: readonly Input[], settings: Settings, extent: "one resource" | "whole stack"): World {
   const { topology, operatorVersion, detectSeconds } = settings;
   const objects = inputs.flatMap((input) => ("object" in input ? [input.object] : []));
-  const mostPods = Math.max(16, ...objects.map((object) => Number(podSetOf(object)?.replicas) || 0));
   return {
     topology,
-    nodes: declaredNodes(topology, mostPods),
+    nodes: declaredNodesFor(topology, objects),
     nodesFrom: "declared",
     objects,
     charts: inputs.flatMap((input) => ("chart" in input ? [input.chart] : [])),
@@ -29,4 +30,20 @@ export function worldOf(inputs: readonly Input[], settings: Settings, extent: "o
     detectSeconds,
     unread: extent === "one resource" ? ALONE : {},
   };
+}
+
+const PROVISIONERS = { "node-local": "rancher.io/local-path", networked: "nfs.csi.k8s.io" };
+
+/** A lone Cluster's world once with each kind of storage, since its class may be another resource of the stack. */
+export function withEitherStorage(world: World): World[] {
+  const names = objectsOf(readableWorld(world), "Cluster").flatMap(storageClassNamesOf);
+  return Object.values(PROVISIONERS).map((provisioner) => {
+    const classes = names.map((name) => ({
+      apiVersion: API_VERSIONS.StorageClass,
+      kind: "StorageClass",
+      metadata: { name: name ?? "default", annotations: { [DEFAULT_CLASS]: String(name === undefined) } },
+      provisioner,
+    }));
+    return { ...world, objects: [...world.objects, ...classes] };
+  });
 }

@@ -6,12 +6,23 @@ import { homelabConfig } from "../support/stacks";
 export { unknownStringValue as UNKNOWN } from "@pulumi/policy/proxy";
 
 export function resource(type: string, name: string, props: object, protect = true) {
-  return { type, name, urn: `urn:pulumi:test::test::${type}::${name}`, props: unknownCheckingProxy(props), opts: { protect } };
+  return {
+    type,
+    name,
+    urn: `urn:pulumi:test::test::${type}::${name}`,
+    props: unknownCheckingProxy(props),
+    opts: { protect },
+  };
 }
 
 export function resourceOf(object, protect = true) {
   const group = object.apiVersion === "v1" ? "core/v1" : object.apiVersion;
-  return resource(`kubernetes:${group}:${object.kind}`, `${object.metadata?.namespace}-${object.metadata?.name}`, object, protect);
+  return resource(
+    `kubernetes:${group}:${object.kind}`,
+    `${object.metadata?.namespace}-${object.metadata?.name}`,
+    object,
+    protect,
+  );
 }
 
 export function stackConfig(config) {
@@ -27,8 +38,10 @@ export function runPack(resources, config = onHomelab(), { settings = {}, levels
   const each = (phase, args, validate) => {
     for (const policy of policies) {
       const level = levels[policy.name] ?? levels.all ?? policy.enforcementLevel;
-      const report = ({ message, urn, enforcementLevel }) => violations.push({ policy: policy.name, level: enforcementLevel ?? level, phase, message, urn });
-      if (level !== "disabled") policy[validate]({ ...args, getConfig: () => (policy.name === "settings" ? settings : {}) }, report);
+      const report = ({ message, urn, enforcementLevel }) =>
+        violations.push({ policy: policy.name, level: enforcementLevel ?? level, phase, message, urn });
+      if (level !== "disabled")
+        policy[validate]({ ...args, getConfig: () => (policy.name === "settings" ? settings : {}) }, report);
     }
   };
   for (const one of resources) each("resource", one, "validateResource");

@@ -15,14 +15,22 @@ function instance(cluster, serial, node, { pinned = true, pending = false }) {
   const term = { matchExpressions: [{ key: "kubernetes.io/hostname", operator: "In", values: [node] }] };
   const core = (kind, metadata, spec) => ({ apiVersion: "v1", kind, metadata, spec });
   return [
-    pending ? pod : merge(pod, { spec: { nodeName: node }, status: { phase: "Running", conditions: [{ type: "Ready", status: "True" }] } }),
+    pending
+      ? pod
+      : merge(pod, {
+          spec: { nodeName: node },
+          status: { phase: "Running", conditions: [{ type: "Ready", status: "True" }] },
+        }),
     core("PersistentVolumeClaim", { name, namespace, labels }, { volumeName: name, storageClassName: "longhorn" }),
     core("PersistentVolume", { name }, pinned ? { nodeAffinity: { required: { nodeSelectorTerms: [term] } } } : {}),
   ];
 }
 
 /** The stack as it runs, with the defaults that the operator adds. */
-function running(pg = {}, { nodes = ["rock1", "rock2", "rock5"], primary = "pg-1", pinned = true, down = [] as string[], spec = {} } = {}): any {
+function running(
+  pg = {},
+  { nodes = ["rock1", "rock2", "rock5"], primary = "pg-1", pinned = true, down = [] as string[], spec = {} } = {},
+): any {
   const world = worldWith(pg);
   const [manifest] = objectsOf(world, "Cluster");
   const defaults = {
@@ -35,8 +43,12 @@ function running(pg = {}, { nodes = ["rock1", "rock2", "rock5"], primary = "pg-1
   };
   const status = { currentPrimary: primary, pgDataImageInfo: { majorVersion: 18 } };
   const live = merge(merge({ spec: defaults, status }, manifest), { spec });
-  const parts = nodes.flatMap((node, index) => instance(live, index + 1, node, { pinned, pending: down.includes(node) }));
-  const unreachable = { spec: { unschedulable: true, taints: [{ key: "node.kubernetes.io/unreachable", effect: "NoSchedule" }] } };
+  const parts = nodes.flatMap((node, index) =>
+    instance(live, index + 1, node, { pinned, pending: down.includes(node) }),
+  );
+  const unreachable = {
+    spec: { unschedulable: true, taints: [{ key: "node.kubernetes.io/unreachable", effect: "NoSchedule" }] },
+  };
   return {
     ...world,
     nodes: world.nodes.map((node) => (down.includes(node.metadata?.name ?? "") ? merge(node, unreachable) : node)),
@@ -47,7 +59,11 @@ function running(pg = {}, { nodes = ["rock1", "rock2", "rock5"], primary = "pg-1
 
 function change(pg, before = running(), rest = {}) {
   const problems = safeChange.check({ ...worldWith(pg, rest), before });
-  const at = (level) => problems.filter(({ atMost }) => atMost === level).map(({ problem, fix }) => `${problem} ${fix}`).join("\n");
+  const at = (level) =>
+    problems
+      .filter(({ atMost }) => atMost === level)
+      .map(({ problem, fix }) => `${problem} ${fix}`)
+      .join("\n");
   return { errors: at(undefined), warnings: at("warning"), notes: at("info") };
 }
 
@@ -60,7 +76,10 @@ describe("safe-change", () => {
     assert.deepEqual(change({}), NOTHING);
     assert.deepEqual(change({}, running({}, { down: FAR_BOARD })), NOTHING);
     assert.deepEqual(change({}, running({}, { nodes: ["rock5", "rock6", "gone"], primary: "pg-2" })), NOTHING);
-    assert.deepEqual(change({}, running({}, { spec: { resources: { requests: { cpu: "1000m", memory: "1024Mi" } } } })), NOTHING);
+    assert.deepEqual(
+      change({}, running({}, { spec: { resources: { requests: { cpu: "1000m", memory: "1024Mi" } } } })),
+      NOTHING,
+    );
   });
 
   it("is silent on a new Cluster, a new app and a parameter that needs no restart", () => {
@@ -71,14 +90,20 @@ describe("safe-change", () => {
   it("says what it could not check", () => {
     assert.match(safeChange.check(worldWith({}))[0].problem, /not checked/);
     assert.match(change({}, { ...running(), unread: { Cluster: "forbidden" } }).warnings, /not checked/);
-    assert.match(change({ home: "bletchley2" }, { ...running(), unread: { PersistentVolume: "forbidden" } }).warnings, /not checked/);
+    assert.match(
+      change({ home: "bletchley2" }, { ...running(), unread: { PersistentVolume: "forbidden" } }).warnings,
+      /not checked/,
+    );
   });
 
   describe("placement", () => {
     const nodeSelector = { "topology.bletchley/board": "bletchley1" };
 
     it("refuses to strand a volume, naming the instance and the way out", () => {
-      assert.match(change({ placement: { nodeSelector } }).errors, /^pg-3 \(rock5, bletchley2\) would be stranded.*nodeSelector.*rebuild pg pg-3\.$/);
+      assert.match(
+        change({ placement: { nodeSelector } }).errors,
+        /^pg-3 \(rock5, bletchley2\) would be stranded.*nodeSelector.*rebuild pg pg-3\.$/,
+      );
       assert.match(change({ boards: ["bletchley1"] }, running({}, { down: FAR_BOARD })).errors, /^pg-3 .*stranded/);
     });
 
@@ -122,14 +147,20 @@ describe("safe-change", () => {
 
     it("refuses an instance that the old pods would repel", () => {
       const spec = { affinity: { topologyKey: "topology.bletchley/board" } };
-      assert.match(change({}, running({ instances: 2 }, { nodes: ["rock1", "rock5"], spec })).errors, /repel.*placement first/);
+      assert.match(
+        change({}, running({ instances: 2 }, { nodes: ["rock1", "rock5"], spec })).errors,
+        /repel.*placement first/,
+      );
     });
   });
 
   it("refuses smaller storage, another class and a dropped volume", () => {
     assert.match(change({ storage: { size: "5Gi" } }).errors, /shrink from 10Gi to 5Gi/);
     assert.match(change({ storage: { class: "fast" } }).errors, /from longhorn to fast/);
-    assert.match(change({}, running({ overrides: { walStorage: { size: "1Gi" } } })).errors, /walStorage would be removed/);
+    assert.match(
+      change({}, running({ overrides: { walStorage: { size: "1Gi" } } })).errors,
+      /walStorage would be removed/,
+    );
     assert.deepEqual(change({ storage: { size: "10240Mi" } }, running({ storage: { class: null } })), NOTHING);
     assert.match(change({ storage: { size: "20Gi" } }).notes, /grows/);
   });
@@ -158,7 +189,11 @@ describe("safe-change", () => {
 
   it("refuses what the webhook would refuse halfway through an up", () => {
     assert.match(change({ overrides: { postgresUID: 999 } }).errors, /postgresUID cannot change/);
-    const together = { ...image(18), parameters: { work_mem: "8MB" }, overrides: { primaryUpdateMethod: "switchover" } };
+    const together = {
+      ...image(18),
+      parameters: { work_mem: "8MB" },
+      overrides: { primaryUpdateMethod: "switchover" },
+    };
     assert.match(change(together).errors, /together/);
   });
 
@@ -183,11 +218,15 @@ describe("safe-change", () => {
         [merge(restored, { restore: { time: "2027-01-01T09:00:00Z" } }), restored],
         [{ overrides: { bootstrap: { initdb: { encoding: "LATIN1" } } } }, {}],
       ];
-      for (const [next, old] of edits) assert.match(change(next, running(old)).errors, /only when a Cluster is created/);
+      for (const [next, old] of edits)
+        assert.match(change(next, running(old)).errors, /only when a Cluster is created/);
     });
 
     it("may be mended while the Cluster has never had a primary", () => {
-      assert.deepEqual(change(merge(imported, { import: { host: "other" } }), running(imported, { primary: "", nodes: [] })), NOTHING);
+      assert.deepEqual(
+        change(merge(imported, { import: { host: "other" } }), running(imported, { primary: "", nodes: [] })),
+        NOTHING,
+      );
     });
   });
 

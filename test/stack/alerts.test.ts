@@ -1,9 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { alertObjects } from "../../core/stack/alerts";
-import { condaFolder } from "../../lab/tools/cache";
 import { findProgram } from "../../lab/tools/machine";
 import { folderWith } from "../support/cli";
 import { homelab } from "../support/stacks";
@@ -99,7 +96,7 @@ describe("alerts", () => {
   });
 
   it("fire for each fault and for nothing else, by promtool", function () {
-    const promtool = findProgram("promtool") ?? [join(condaFolder, "bin/promtool")].find(existsSync);
+    const promtool = findProgram("promtool");
     if (!promtool) return this.skip();
     this.timeout(30_000);
     const tests = SCENES.map(([name, changes, firing]) => ({

@@ -15,5 +15,10 @@ export function zonalCluster(name: string, changes = {}): any {
     storage: { size: "1Gi" },
     affinity: { podAntiAffinityType: "required", topologyKey: ZONE },
   };
-  return { apiVersion: "postgresql.cnpg.io/v1", kind: "Cluster", metadata: { name, namespace: "apps" }, spec: merge(spec, changes) };
+  return {
+    apiVersion: "postgresql.cnpg.io/v1",
+    kind: "Cluster",
+    metadata: { name, namespace: "apps" },
+    spec: merge(spec, changes),
+  };
 }

@@ -1,18 +1,9 @@
 import { nameOf } from "../../kubernetes/objects";
 import { formatBytes } from "../../kubernetes/quantity";
-import { sizeOf } from "../../postgres/admission/storage";
-import type { ClusterSpec, Storage } from "../../postgres/api";
+import type { Storage } from "../../postgres/api";
+import { classNameOf, sizeOf, storagesOf } from "../../postgres/storage";
 import { storageClassOf } from "../../scheduler/volumes";
 import { type Change, type Harm, WAIVE } from "./change";
-
-function volumesOf(spec: ClusterSpec): Map<string, Storage | undefined> {
-  const tablespaces = (spec.tablespaces ?? []).map(({ name, storage }) => [`tablespace ${name}`, storage] as const);
-  return new Map([["storage", spec.storage], ["walStorage", spec.walStorage], ...tablespaces]);
-}
-
-function classNameOf(storage: Storage): string | undefined {
-  return storage.storageClass ?? storage.pvcTemplate?.storageClassName;
-}
 
 function classHarms({ before, instances }: Change, name: string, from: Storage, to: Storage): Harm[] {
   const fallback = storageClassOf(before, undefined);
@@ -54,10 +45,9 @@ function sizeHarms({ before }: Change, name: string, from: Storage, to: Storage)
 }
 
 export function storageHarms(change: Change): Harm[] {
-  const desired = volumesOf(change.to);
-  return [...volumesOf(change.from)].flatMap(([name, from]): Harm[] => {
+  const desired = storagesOf(change.to);
+  return [...storagesOf(change.from)].flatMap(([name, from]): Harm[] => {
     const to = desired.get(name);
-    if (!from) return [];
     if (!to) return [{ problem: `Its ${name} would be removed, which the operator refuses.`, fix: "Put it back." }];
     return [...sizeHarms(change, name, from, to), ...classHarms(change, name, from, to)];
   });

@@ -5,8 +5,8 @@ import type { ClusterSpec } from "../api";
 import { DEFAULT_PARAMETERS, majorOf, parametersOf, parseSize, parseSwitch } from "../parameters";
 import { instanceCount } from "../pods";
 import { isReplicaCluster } from "../replica-cluster";
+import { sizeOf } from "../storage";
 import { type Candidate, type Refusal, type Refusals, refusal } from "./refusal";
-import { sizeOf } from "./storage";
 
 interface Spec extends ClusterSpec {
   readonly imageCatalogRef?: ClusterSpec["imageCatalogRef"] & { readonly kind?: string; readonly apiGroup?: string };

@@ -1,7 +1,7 @@
 // Volumes, tablespaces and object stores.
-import { parseQuantity } from "../../kubernetes/quantity";
 import type { ClusterSpec, ObjectStoreConfiguration, Storage } from "../api";
 import { enabledPlugins } from "../pods";
+import { sizeOf } from "../storage";
 import { type Candidate, countOf, type Refusals, refusal, repeats } from "./refusal";
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -17,11 +17,6 @@ interface Spec extends ClusterSpec {
     readonly barmanObjectStore?: Store;
     readonly volumeSnapshot?: { readonly tablespaceClassName?: Fields };
   };
-}
-
-/** In bytes. Undefined where it is missing or malformed. */
-export function sizeOf(storage: Storage | undefined): number | undefined {
-  return parseQuantity(storage?.size || storage?.pvcTemplate?.resources?.requests?.storage);
 }
 
 function sizeRefusal(storage: Storage | undefined, at: string): Refusals[number] {

@@ -1,7 +1,7 @@
 // Sends the same Clusters to valid-cluster and to the real API server and webhook.
 import assert from "node:assert/strict";
 import { validCluster } from "../../../core/rules/valid-cluster";
-import { ApiError } from "../../../lab/api";
+import { ApiError, ignoring } from "../../../lab/api";
 import { clusterMix, clusterWith } from "../../support/cluster-mix";
 import { worldOf } from "../../support/stacks";
 import { startLab, waitFor } from "./index";
@@ -9,7 +9,11 @@ import { startLab, waitFor } from "./index";
 const PATH = "/apis/postgresql.cnpg.io/v1/namespaces/default/clusters?dryRun=All&fieldValidation=Strict";
 
 export async function compareWithOperator(version: string) {
-  const lab = await startLab({ clusters: null, metallb: null, operator: { install: false, version } });
+  const lab = await startLab({
+    clusters: { pg: { backup: null, service: null } },
+    metallb: null,
+    operator: { install: false, version },
+  });
   const refusalOf = (cluster) =>
     lab.api.create(PATH, cluster).then(
       () => undefined,
@@ -18,7 +22,7 @@ export async function compareWithOperator(version: string) {
         throw error;
       },
     );
-  await waitFor("the webhook", async () => (await refusalOf(clusterWith())) === undefined);
+  await waitFor("the webhook", () => lab.api.create(PATH, clusterWith()).catch(ignoring(404, 500)));
 
   const seed = Number(process.env.SEED ?? 1);
   const clusters = clusterMix(version.slice(0, 4), seed, Number(process.env.CASES ?? 1200));
