@@ -1,8 +1,8 @@
 // Where a Cluster writes its WAL and backups, and where a restore reads them.
 import { nameOf, namespaceOf } from "../kubernetes/objects";
 import { findObject, type World } from "../world";
-import { BARMAN_PLUGIN, type Cluster, type ObjectStoreConfiguration, type Plugin } from "./api";
-import { enabledPlugins } from "./pods";
+import { BARMAN_PLUGIN, type Cluster, type ObjectStore, type ObjectStoreConfiguration, type Plugin } from "./api";
+import { enabledPlugins, objectStoreName } from "./pods";
 
 export interface Archive {
   /** The folder in the store: Barman's server name. */
@@ -32,6 +32,11 @@ function pluginArchive(world: World, cluster: Cluster, plugin: Plugin, at: Archi
 function builtInArchive(store: ObjectStoreConfiguration, defaultFolder: string, at: Archive["field"]): Archive {
   const field = [...at, "barmanObjectStore", "serverName"];
   return { folder: store.serverName || defaultFolder, store: addressOf(store), field };
+}
+
+/** The ObjectStore that the Cluster archives to, if the world holds it. */
+export function objectStoreOf(world: World, cluster: Cluster): ObjectStore | undefined {
+  return findObject(world, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster));
 }
 
 export function writtenArchive(world: World, cluster: Cluster): Archive | undefined {

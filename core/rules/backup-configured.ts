@@ -1,8 +1,9 @@
 import type { Problem, Rule } from "../findings";
 import { namespaceOf, subjectOf } from "../kubernetes/objects";
 import { BARMAN_PLUGIN, type Cluster } from "../postgres/api";
+import { objectStoreOf } from "../postgres/archives";
 import { enabledPlugins, objectStoreName } from "../postgres/pods";
-import { findObject, objectsOf, type World } from "../world";
+import { objectsOf, type World } from "../world";
 
 /** The values of a ScheduledBackup's `method` that work for this Cluster. */
 export function backupMethodsOf(cluster: Cluster): string[] {
@@ -31,7 +32,7 @@ function problemOf(world: World, cluster: Cluster): Omit<Problem, "subject"> | u
       field,
     };
   }
-  if (world.unread.ObjectStore || findObject(world, "ObjectStore", store, namespaceOf(cluster))) return undefined;
+  if (world.unread.ObjectStore || objectStoreOf(world, cluster)) return undefined;
   return {
     problem: `Its ObjectStore ${store} was not checked, as it is not among the inputs. Without it there is no archive and no failover.`,
     fix: `Include the ObjectStore, which must be in the namespace ${namespaceOf(cluster)}.`,

@@ -1,9 +1,9 @@
 import type { EnvVar } from "kubernetes-types/core/v1";
 import type { Problem, Rule } from "../findings";
-import { type KubeObject, namespaceOf, subjectOf } from "../kubernetes/objects";
+import { type KubeObject, subjectOf } from "../kubernetes/objects";
 import type { Cluster, ObjectStore, ObjectStoreConfiguration } from "../postgres/api";
-import { objectStoreName } from "../postgres/pods";
-import { findObject, objectsOf, type World } from "../world";
+import { objectStoreOf } from "../postgres/archives";
+import { objectsOf, type World } from "../world";
 
 /** Barman's S3 client reads this name, and not AWS_REGION. */
 const REGION_VARIABLE = "AWS_DEFAULT_REGION";
@@ -46,7 +46,7 @@ function check(world: World): Problem[] {
   const givenByCluster = new Set(
     clusters
       .filter((cluster) => setsRegion(cluster.spec?.env))
-      .map((cluster) => findObject(world, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster))),
+      .map((cluster) => objectStoreOf(world, cluster)),
   );
   const isAtFault = (store: ObjectStore): boolean =>
     lacksRegion(store.spec?.configuration) &&

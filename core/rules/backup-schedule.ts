@@ -2,6 +2,7 @@ import { cronMistake, toOperatorCron } from "../config/cron";
 import type { Problem, Rule } from "../findings";
 import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { BARMAN_PLUGIN, type Cluster, type ScheduledBackup } from "../postgres/api";
+import { objectStoreOf } from "../postgres/archives";
 import { objectStoreName } from "../postgres/pods";
 import { findObject, objectsOf, type World } from "../world";
 import { backupMethodsOf } from "./backup-configured";
@@ -77,7 +78,7 @@ function scheduleProblems(world: World, backup: ScheduledBackup): Problem[] {
 function unscheduled(world: World, cluster: Cluster): Problem {
   // Where its store is missing too, the backup's objects are probably kept apart from the Cluster.
   const store = objectStoreName(cluster);
-  const areKeptApart = store !== undefined && !findObject(world, "ObjectStore", store, namespaceOf(cluster));
+  const areKeptApart = store !== undefined && !objectStoreOf(world, cluster);
   return {
     subject: subjectOf(cluster),
     problem: "No ScheduledBackup among the inputs names it. Without a base backup, nothing can be restored.",

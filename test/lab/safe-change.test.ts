@@ -55,7 +55,7 @@ describe("a running Cluster", () => {
   });
 
   it("is kept from harm by the preview", async () => {
-    lab.configure({ clusters: { pg: { instances: 2, storage: { size: "5Gi" } } } });
+    await lab.configure({ clusters: { pg: { instances: 2, storage: { size: "5Gi" } } } });
     const { code, stdout, stderr } = await pulumi(["preview"]);
     assert.notEqual(code, 0);
     assert.match(stdout + stderr, /safe-change.*shrink/);

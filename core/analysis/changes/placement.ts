@@ -1,13 +1,14 @@
 // Whether the instances that exist, and those to be added, still have a node under the new rules.
 import type { Node, Pod } from "kubernetes-types/core/v1";
-import { nameOf, namespaceOf } from "../../kubernetes/objects";
+import { nameOf, } from "../../kubernetes/objects";
 import type { Cluster, ClusterSpec } from "../../postgres/api";
-import { instanceCount, instancePod, objectStoreName } from "../../postgres/pods";
+import { objectStoreOf } from "../../postgres/archives";
+import { instanceCount, instancePod, } from "../../postgres/pods";
 import { describeReason } from "../../scheduler/reasons";
 import { Scheduler } from "../../scheduler/scheduler";
 import { homeOf } from "../../stack/nodes";
 import { listed } from "../../words";
-import { findObject, perWorld, type World } from "../../world";
+import { perWorld, type World } from "../../world";
 import type { Instance } from "../instances";
 import { nodesByName } from "../live-nodes";
 import { type Change, differ, type Harm, WAIVE } from "./change";
@@ -44,7 +45,7 @@ function podFor(world: World, cluster: Cluster, serial: number): Pod {
   return instancePod(
     cluster,
     serial,
-    findObject(world, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster)),
+    objectStoreOf(world, cluster),
   );
 }
 

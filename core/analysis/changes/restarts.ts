@@ -1,13 +1,13 @@
 // Changes for which the operator restarts every instance, the primary last.
 import type { ResourceRequirements } from "kubernetes-types/core/v1";
 import { unique } from "../../collections";
-import { namespaceOf } from "../../kubernetes/objects";
 import { parseQuantity } from "../../kubernetes/quantity";
 import type { Cluster, ClusterSpec } from "../../postgres/api";
+import { objectStoreOf } from "../../postgres/archives";
 import { DEFAULT_PARAMETERS, parametersOf } from "../../postgres/parameters";
-import { enabledPlugins, objectStoreName } from "../../postgres/pods";
+import { enabledPlugins, } from "../../postgres/pods";
 import { listed } from "../../words";
-import { findObject, type World } from "../../world";
+import { type World } from "../../world";
 import { type Change, differ, type Harm } from "./change";
 
 /** Fields that go into the pod as they are, each with its default. */
@@ -61,7 +61,7 @@ function startSettings(world: World, cluster: Cluster): Record<string, unknown> 
   const { spec = {} } = cluster;
   const parameters = Object.entries({ ...DEFAULT_PARAMETERS, ...parametersOf(spec) });
   const { shared_preload_libraries: libraries, extensions } = (spec.postgresql ?? {}) as Record<string, unknown>;
-  const store = findObject(world, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster));
+  const store = objectStoreOf(world, cluster);
   return {
     ...Object.fromEntries(Object.entries(POD_FIELDS).map(([key, preset]) => [key, Reflect.get(spec, key) ?? preset])),
     ...Object.fromEntries(parameters.filter(([name]) => READ_AT_START.test(name))),
