@@ -44,9 +44,7 @@ function check(world: World): Problem[] {
   const clusters = objectsOf(world, "Cluster");
   // The sidecar also gets the environment of its Cluster.
   const givenByCluster = new Set(
-    clusters
-      .filter((cluster) => setsRegion(cluster.spec?.env))
-      .map((cluster) => objectStoreOf(world, cluster)),
+    clusters.filter((cluster) => setsRegion(cluster.spec?.env)).map((cluster) => objectStoreOf(world, cluster)),
   );
   const isAtFault = (store: ObjectStore): boolean =>
     lacksRegion(store.spec?.configuration) &&

@@ -21,7 +21,8 @@ describe("the policy pack under the real engine", () => {
     return { code, output: stdout + stderr };
   }
 
-  const rendered = () => (existsSync(join(project, "rendered")) ? readdirSync(join(project, "rendered"), { recursive: true }).join(" ") : "");
+  const rendered = () =>
+    existsSync(join(project, "rendered")) ? readdirSync(join(project, "rendered"), { recursive: true }).join(" ") : "";
   const unsafe = zonalCluster("unsafe", { affinity: null, logLevel: "secret:hunter2" });
 
   before(async () => {
@@ -36,7 +37,10 @@ describe("the policy pack under the real engine", () => {
   });
 
   it("passes twenty Clusters in autoscaled zones, with warnings", async () => {
-    const { code, output } = await guarded(["preview"], Array.from({ length: 20 }, (_, index) => zonalCluster(`pg${index}`)));
+    const { code, output } = await guarded(
+      ["preview"],
+      Array.from({ length: 20 }, (_, index) => zonalCluster(`pg${index}`)),
+    );
     assert.equal(code, 0, output);
     assert.equal(output.match(/\[advisory\].*backup-configured/g)?.length, 20, output);
   });
@@ -44,7 +48,8 @@ describe("the policy pack under the real engine", () => {
   it("fails an unsafe Cluster, and prints no secret", async () => {
     const { code, output } = await guarded(["preview"], [unsafe]);
     assert.notEqual(code, 0);
-    for (const rule of ["survives-board-loss", "distinct-nodes", "valid-cluster"]) assert.match(output, new RegExp(`\\[mandatory\\].*${rule}`));
+    for (const rule of ["survives-board-loss", "distinct-nodes", "valid-cluster"])
+      assert.match(output, new RegExp(`\\[mandatory\\].*${rule}`));
     assert.doesNotMatch(output, /hunter2/);
   });
 
@@ -71,7 +76,10 @@ describe("the policy pack under the real engine", () => {
     const waivers = [{ rule: "distinct-nodes", subject: "Cluster/apps/*", reason: "rebuilt nightly" }];
     const rules = { "survives-board-loss": "warning", "home-majority": "off" };
     for (const [key, value] of Object.entries({ topology: ZONES, rules, waivers })) {
-      await run("pulumi", ["config", "set", `boardwise:${key}`, JSON.stringify(value), "--plaintext"], { cwd: project, env });
+      await run("pulumi", ["config", "set", `boardwise:${key}`, JSON.stringify(value), "--plaintext"], {
+        cwd: project,
+        env,
+      });
     }
     const { code, output } = await guarded(["up", "--yes"], [zonalCluster("allowed", { affinity: null })], {});
     assert.equal(code, 0, output);

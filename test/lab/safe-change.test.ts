@@ -1,7 +1,7 @@
 // What is said of a running Cluster, held against the real operator: changes, and the metrics that alerts read.
 import assert from "node:assert/strict";
-import { parseStack } from "../../core/config/stack";
 import { merge } from "../../core/config/merge";
+import { parseStack } from "../../core/config/stack";
 import { safeChange } from "../../core/rules/safe-change";
 import { alertObjects } from "../../core/stack/alerts";
 import { stackWorld } from "../../core/stack/world";
@@ -35,14 +35,21 @@ describe("a running Cluster", () => {
   });
 
   it("serves every metric that the alerts read", async () => {
-    const [monitor, rule]: any[] = alertObjects(stackWith({ alerts: {} }).clusters[0], lab.stack.topology, "bletchley1");
+    const [monitor, rule]: any[] = alertObjects(
+      stackWith({ alerts: {} }).clusters[0],
+      lab.stack.topology,
+      "bletchley1",
+    );
     const names = new Set(JSON.stringify(rule.spec.groups).match(/\b(cnpg_pg|barman)_\w+/g));
     const selector = Object.entries(monitor.spec.selector.matchLabels).map((pair) => pair.join("="));
     const scraped = await pods(lab, "postgres", selector.join());
     assert.equal(scraped.length, 3);
     const primary: any = scraped.find(({ metadata }) => metadata?.name === "pg-1");
-    const { containerPort } = primary.spec.containers[0].ports.find(({ name }) => name === monitor.spec.podMetricsEndpoints[0].port);
-    const metricsOf = (pod) => kubectl("get", `--raw=/api/v1/namespaces/postgres/pods/${pod}:${containerPort}/proxy/metrics`);
+    const { containerPort } = primary.spec.containers[0].ports.find(
+      ({ name }) => name === monitor.spec.podMetricsEndpoints[0].port,
+    );
+    const metricsOf = (pod) =>
+      kubectl("get", `--raw=/api/v1/namespaces/postgres/pods/${pod}:${containerPort}/proxy/metrics`);
     const [ofPrimary, ofReplica] = await Promise.all(["pg-1", "pg-2"].map(metricsOf));
     for (const name of names) assert.match(ofPrimary, new RegExp(`^${name}[ {]`, "m"));
     assert.match(ofPrimary, /^cnpg_pg_replication_in_recovery 0$/m);
@@ -74,7 +81,10 @@ describe("a running Cluster", () => {
     assert.equal(pending.metadata?.name, named);
 
     // Undoing the change is the way out, so it must be allowed.
-    assert.deepEqual((await judged({})).filter(({ atMost }) => !atMost), []);
+    assert.deepEqual(
+      (await judged({})).filter(({ atMost }) => !atMost),
+      [],
+    );
     await force({}, "affinity", "topologySpreadConstraints");
     await waitFor("the Cluster to heal", async () => {
       const { status } = await get("cluster/pg", "--namespace=postgres");
@@ -89,6 +99,9 @@ describe("a running Cluster", () => {
       const left = (await instances()).filter(({ metadata }) => !metadata?.deletionTimestamp);
       return left.length === 2 && left.map(({ metadata }) => metadata?.name);
     });
-    assert.deepEqual(["pg-1", "pg-2", "pg-3"].filter((name) => !staying.includes(name)), [named]);
+    assert.deepEqual(
+      ["pg-1", "pg-2", "pg-3"].filter((name) => !staying.includes(name)),
+      [named],
+    );
   });
 });

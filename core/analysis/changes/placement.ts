@@ -1,9 +1,9 @@
 // Whether the instances that exist, and those to be added, still have a node under the new rules.
 import type { Node, Pod } from "kubernetes-types/core/v1";
-import { nameOf, } from "../../kubernetes/objects";
+import { nameOf } from "../../kubernetes/objects";
 import type { Cluster, ClusterSpec } from "../../postgres/api";
 import { objectStoreOf } from "../../postgres/archives";
-import { instanceCount, instancePod, } from "../../postgres/pods";
+import { instanceCount, instancePod } from "../../postgres/pods";
 import { describeReason } from "../../scheduler/reasons";
 import { Scheduler } from "../../scheduler/scheduler";
 import { homeOf } from "../../stack/nodes";
@@ -42,11 +42,7 @@ const healthyAfter = perWorld((world): Scheduler => {
 });
 
 function podFor(world: World, cluster: Cluster, serial: number): Pod {
-  return instancePod(
-    cluster,
-    serial,
-    objectStoreOf(world, cluster),
-  );
+  return instancePod(cluster, serial, objectStoreOf(world, cluster));
 }
 
 /** Puts each instance on its node under this Cluster's rules, in place of its running pod. Call it inside a trial. */

@@ -5,9 +5,9 @@ import { parseQuantity } from "../../kubernetes/quantity";
 import type { Cluster, ClusterSpec } from "../../postgres/api";
 import { objectStoreOf } from "../../postgres/archives";
 import { DEFAULT_PARAMETERS, parametersOf } from "../../postgres/parameters";
-import { enabledPlugins, } from "../../postgres/pods";
+import { enabledPlugins } from "../../postgres/pods";
 import { listed } from "../../words";
-import { type World } from "../../world";
+import type { World } from "../../world";
 import { type Change, differ, type Harm } from "./change";
 
 /** Fields that go into the pod as they are, each with its default. */
