@@ -6,10 +6,11 @@ import { type App, connectionUri, OWN_DATABASE, POSTGRES_PORT } from "../core/st
 import type { ClusterBlueprint } from "../core/stack/cluster";
 import { metadata } from "../core/stack/metadata";
 import type { SecretPlan, SecretValue } from "../core/stack/secrets";
+import type { ReadyInputs } from "../providers/ready";
 import { register } from "./manifest";
 import { Passwords } from "./passwords";
 import type { Platform } from "./platform";
-import { FirstBackup, Ready, revisionOf } from "./waits";
+import { FirstBackup, Ready, revisionOf, Serving } from "./waits";
 
 export type Layout = Pick<ProvedLayout, "boards" | "pending" | "sharesNode">;
 
@@ -38,7 +39,7 @@ export interface ClusterOutputs {
 
 /**
  * One CloudNativePG Cluster with its apps, address and backups. The Cluster depends on all that it needs to run, and
- * the protected waits on the rest, so that `destroy --exclude-protected` leaves a working database.
+ * a protected wait on the rest, so that `destroy --exclude-protected` leaves a working database.
  */
 export class Postgres extends pulumi.ComponentResource {
   readonly outputs: ClusterOutputs;
@@ -63,15 +64,17 @@ export class Postgres extends pulumi.ComponentResource {
       ...this.guarded,
       dependsOn: [...after, ...platform.operator, this.passwords.seed, ...secrets, ...stores],
     });
+    const ready = new Ready(`${prefix}-ready`, this.waitFor(blueprint.manifest), { parent: this, dependsOn: cluster });
     const pool = this.createAll(blueprint.pool, platform.metallb);
-    const around = [
+    const serving = this.awaitServing([
       ...this.createAll(blueprint.services, [cluster, ...platform.metallb, ...pool]),
-      ...this.createAll([...blueprint.databases, blueprint.pooler, ...blueprint.alerts], [cluster]),
-    ];
-    const ready = this.awaitReady([cluster, ...around]);
+      ...this.createAll([blueprint.pooler, ...blueprint.alerts], [cluster]),
+      // A replica that joins after a database was created waits minutes for a checkpoint to write it out.
+      ...this.createAll(blueprint.databases, [ready]),
+    ]);
     this.createBackups(ready);
-    for (const app of blueprint.apps) this.createConnectionSecret(app, ready);
-    this.outputs = this.describe(ready);
+    for (const app of blueprint.apps) this.createConnectionSecret(app, serving);
+    this.outputs = this.describe(serving);
     this.registerOutputs({ layout: args.layout });
   }
 
@@ -93,48 +96,45 @@ export class Postgres extends pulumi.ComponentResource {
     return register(this.prefix, { ...manifest, stringData }, { parent: this, dependsOn: [...this.args.after] });
   }
 
-  private awaitReady(after: pulumi.Resource[]): Ready {
-    const { config, manifest, apps, databases, services, pooler } = this.args.blueprint;
+  /** The inputs of a wait on this Cluster, which runs again when `subject` changes. */
+  private waitFor(subject: unknown): ReadyInputs {
+    const { name, namespace } = this.args.blueprint.config;
+    return { kubernetes: this.args.kubernetes, namespace, name, revision: revisionOf(subject) };
+  }
+
+  private awaitServing(after: pulumi.Resource[]): Serving {
+    const { apps, databases, services, pooler } = this.args.blueprint;
     const inputs = {
-      kubernetes: this.args.kubernetes,
-      namespace: config.namespace,
-      name: config.name,
+      ...this.waitFor([apps, services]),
       roles: apps.map((app) => ({ name: app.owner, secret: app.passwordSecret, isUsers: app.rotation === undefined })),
       databases: databases.map(nameOf),
       services: services.map(nameOf),
       pooler: pooler && nameOf(pooler),
-      revision: revisionOf([manifest, apps, services]),
     };
-    return new Ready(`${this.prefix}-ready`, inputs, { ...this.guarded, dependsOn: after });
+    return new Serving(`${this.prefix}-serving`, inputs, { ...this.guarded, dependsOn: after });
   }
 
   private createBackups(ready: Ready): void {
-    const { config, backupArchive, scheduledBackup } = this.args.blueprint;
+    const { backupArchive, scheduledBackup } = this.args.blueprint;
     if (!backupArchive) return;
-    const { store, plugin } = backupArchive;
-    const { destinationPath, endpointURL } = store.spec?.configuration ?? {};
-    const inputs = {
-      kubernetes: this.args.kubernetes,
-      namespace: config.namespace,
-      name: config.name,
-      revision: revisionOf([destinationPath, endpointURL, plugin]),
-    };
+    const { destinationPath, endpointURL } = backupArchive.store.spec?.configuration ?? {};
+    const inputs = this.waitFor([destinationPath, endpointURL, backupArchive.plugin]);
     const dependsOn = this.createAll([scheduledBackup], [ready]);
     new FirstBackup(`${this.prefix}-first-backup`, inputs, { parent: this, dependsOn });
   }
 
-  /** Waits for `ready`, so that no app is handed a password before PostgreSQL accepts it. */
-  private passwordOf(app: App, ready: Ready): pulumi.Output<string> {
+  /** Waits for `serving`, so that no app is handed a password before PostgreSQL accepts it. */
+  private passwordOf(app: App, serving: Serving): pulumi.Output<string> {
     const generated = app.rotation === undefined ? undefined : this.passwords.of(app.owner, app.rotation);
-    const both = pulumi.all([generated, ready.passwords]);
+    const both = pulumi.all([generated, serving.passwords]);
     return pulumi.secret(both.apply(([ours, users]) => ours ?? users[app.passwordSecret] ?? ""));
   }
 
-  private createConnectionSecret(app: App, ready: Ready): void {
+  private createConnectionSecret(app: App, serving: Serving): void {
     if (!app.connectionSecret) return;
     const { name, namespace } = app.connectionSecret;
     const host = this.args.blueprint.internalHost;
-    const password = this.passwordOf(app, ready);
+    const password = this.passwordOf(app, serving);
     const stringData = {
       host,
       port: String(POSTGRES_PORT),
@@ -142,24 +142,27 @@ export class Postgres extends pulumi.ComponentResource {
       user: app.owner,
       password,
       uri: password.apply((text) => connectionUri(host, app, text)),
-      "ca.crt": ready.ca,
+      "ca.crt": serving.ca,
     };
     const manifest = { apiVersion: "v1", kind: "Secret", metadata: metadata(name, namespace), stringData };
-    register(`${this.prefix}-${namespace}`, manifest, { parent: this, dependsOn: ready });
+    register(`${this.prefix}-${namespace}`, manifest, { parent: this, dependsOn: serving });
   }
 
-  private describe(ready: Ready): ClusterOutputs {
+  private describe(serving: Serving): ClusterOutputs {
     const { config, apps, internalHost } = this.args.blueprint;
     const address = config.service?.address ?? internalHost;
     const uris = Object.fromEntries(
-      apps.map((app) => [app.database, this.passwordOf(app, ready).apply((text) => connectionUri(address, app, text))]),
+      apps.map((app) => [
+        app.database,
+        this.passwordOf(app, serving).apply((text) => connectionUri(address, app, text)),
+      ]),
     );
     const { [OWN_DATABASE]: uri, ...databases } = uris;
     return {
       address: pulumi.output(address),
       uri: uri as pulumi.Output<string>,
       databases,
-      ca: ready.ca,
+      ca: serving.ca,
       layout: this.args.layout,
     };
   }

@@ -1,8 +1,8 @@
 // Resources that create nothing: each holds back what depends on it until something is true of the cluster.
 import { createHash } from "node:crypto";
 import type * as pulumi from "@pulumi/pulumi";
-import type { FirstBackupInputs } from "../providers/first-backup";
 import type { ReadyInputs } from "../providers/ready";
+import type { ServingInputs } from "../providers/serving";
 import type { WebhookInputs } from "../providers/webhook";
 import { DynamicResource } from "./dynamic";
 
@@ -15,19 +15,25 @@ export class Webhook extends DynamicResource {
 }
 
 export class Ready extends DynamicResource {
+  constructor(name: string, args: Args<ReadyInputs>, opts: pulumi.CustomResourceOptions) {
+    super("ready", name, args, opts);
+  }
+}
+
+export class Serving extends DynamicResource {
   /** The certificate of the authority that signed the server's, as PEM. */
   declare readonly ca: pulumi.Output<string>;
   /** The passwords that are in the user's own Secrets, by the Secret's name. */
   declare readonly passwords: pulumi.Output<Record<string, string>>;
 
-  constructor(name: string, args: Args<ReadyInputs>, opts: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: Args<ServingInputs>, opts: pulumi.CustomResourceOptions) {
     const outputs = { ca: undefined, passwords: undefined };
-    super("ready", name, { ...args, ...outputs }, { ...opts, additionalSecretOutputs: ["passwords"] });
+    super("serving", name, { ...args, ...outputs }, { ...opts, additionalSecretOutputs: ["passwords"] });
   }
 }
 
 export class FirstBackup extends DynamicResource {
-  constructor(name: string, args: Args<FirstBackupInputs>, opts: pulumi.CustomResourceOptions) {
+  constructor(name: string, args: Args<ReadyInputs>, opts: pulumi.CustomResourceOptions) {
     super("firstBackup", name, args, opts);
   }
 }

@@ -6,19 +6,15 @@ import { BARMAN_PLUGIN, type Backup, type Cluster, POSTGRES_API } from "../core/
 import { metadata } from "../core/stack/metadata";
 import { type KubernetesApi, pathOf } from "../io/kubernetes";
 import { type Obstacle, waitWhile } from "../io/waiting";
-import { podsOf } from "./ready";
-import { type WaitInputs, waitProvider } from "./wait";
-
-export interface FirstBackupInputs extends WaitInputs {
-  readonly name: string;
-}
+import { podsOf, type ReadyInputs } from "./ready";
+import { waitProvider } from "./wait";
 
 const PATIENCE_SECONDS = 600;
 /** Archiving that failed a moment ago may only be waiting for a Secret that was just mended. */
 const ARCHIVING_GRACE_SECONDS = 75;
 const SIDECAR = "plugin-barman-cloud";
 
-function failure({ name, namespace }: FirstBackupInputs, reason: string): string {
+function failure({ name, namespace }: ReadyInputs, reason: string): string {
   return [
     `The Cluster ${namespace}/${name} runs, but has no backup: ${reason}`,
     "Check the store's endpoint, bucket, region and keys. If an earlier Cluster used this archive, set backup.archive to a new name.",
@@ -27,7 +23,7 @@ function failure({ name, namespace }: FirstBackupInputs, reason: string): string
 }
 
 /** A running Cluster gets the plugin's sidecar by a restart of each instance, the primary last. */
-async function noSidecar(api: KubernetesApi, { name, namespace }: FirstBackupInputs): Promise<Obstacle> {
+async function noSidecar(api: KubernetesApi, { name, namespace }: ReadyInputs): Promise<Obstacle> {
   const cluster = await api.get<Cluster>(pathOf("Cluster", namespace, name));
   const primary = (await podsOf(api, namespace, name)).find((pod) => nameOf(pod) === cluster?.status?.currentPrimary);
   const hasSidecar = primary?.spec?.initContainers?.some((container) => container.name === SIDECAR);
@@ -37,10 +33,7 @@ async function noSidecar(api: KubernetesApi, { name, namespace }: FirstBackupInp
 }
 
 /** The schedule's immediate backup counts if it is recent enough to be in this archive. */
-async function scheduledAttempt(
-  api: KubernetesApi,
-  { name, namespace }: FirstBackupInputs,
-): Promise<Backup | undefined> {
+async function scheduledAttempt(api: KubernetesApi, { name, namespace }: ReadyInputs): Promise<Backup | undefined> {
   const createdAt = (object: KubeObject | undefined): string => object?.metadata?.creationTimestamp ?? "";
   const since = createdAt(await api.get<KubeObject>(pathOf("ScheduledBackup", namespace, name)));
   const backups = await api.list<Backup>(pathOf("Backup", namespace));
@@ -49,7 +42,7 @@ async function scheduledAttempt(
   );
 }
 
-async function ownAttempt(api: KubernetesApi, { name, namespace }: FirstBackupInputs): Promise<Backup> {
+async function ownAttempt(api: KubernetesApi, { name, namespace }: ReadyInputs): Promise<Backup> {
   const owner = await api.get<Cluster>(pathOf("Cluster", namespace, name));
   const ownerReferences = [{ apiVersion: POSTGRES_API, kind: "Cluster", name, uid: owner?.metadata?.uid }];
   return api.create<Backup>(pathOf("Backup", namespace), {
@@ -61,14 +54,14 @@ async function ownAttempt(api: KubernetesApi, { name, namespace }: FirstBackupIn
   });
 }
 
-async function archivingFault(api: KubernetesApi, { name, namespace }: FirstBackupInputs): Promise<string | undefined> {
+async function archivingFault(api: KubernetesApi, { name, namespace }: ReadyInputs): Promise<string | undefined> {
   const cluster = await api.get<Cluster>(pathOf("Cluster", namespace, name));
   const archiving = conditionOf(cluster ?? {}, "ContinuousArchiving");
   return archiving?.status === "False" ? `its WAL cannot be archived (${archiving.message}).` : undefined;
 }
 
 /** Why the backup failed, if it did. */
-async function outcome(api: KubernetesApi, inputs: FirstBackupInputs, attempt: Backup): Promise<string | undefined> {
+async function outcome(api: KubernetesApi, inputs: ReadyInputs, attempt: Backup): Promise<string | undefined> {
   let error: string | undefined;
   const unfinished = async (): Promise<Obstacle> => {
     const { phase = "not started", error: reason } =
@@ -82,7 +75,7 @@ async function outcome(api: KubernetesApi, inputs: FirstBackupInputs, attempt: B
   return error;
 }
 
-export const firstBackup = waitProvider<FirstBackupInputs>(async (api, inputs, before) => {
+export const firstBackup = waitProvider<ReadyInputs>(async (api, inputs, before) => {
   const explain = (reason: string): string => failure(inputs, reason);
   await waitWhile(() => noSidecar(api, inputs), PATIENCE_SECONDS, explain);
   const scheduled = before ? undefined : await scheduledAttempt(api, inputs);

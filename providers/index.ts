@@ -1,4 +1,5 @@
 export { firstBackup } from "./first-backup";
 export * from "./nodes";
 export { ready } from "./ready";
+export { serving } from "./serving";
 export { webhook } from "./webhook";

@@ -72,7 +72,7 @@ describe("Boardwise", () => {
     assert.deepEqual(guarded.map(({ type }) => type.split(":").at(-1)).sort(), [
       "Cluster",
       "Namespace",
-      "Ready",
+      "Serving",
       "Stash",
     ]);
     const kept = guarded.flatMap(needs);
