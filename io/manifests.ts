@@ -2,11 +2,11 @@
 import { relative } from "node:path";
 import { groupBy } from "../core/collections";
 import { isMap } from "../core/config/merge";
-import { formatPath } from "../core/config/mistakes";
+import { didYouMean, formatPath } from "../core/config/mistakes";
 import { UserError } from "../core/errors";
-import { API_VERSIONS } from "../core/kubernetes/kinds";
-import { type KubeObject, subjectOf } from "../core/kubernetes/objects";
+import { groupOf, type KubeObject, subjectOf } from "../core/kubernetes/objects";
 import { knownKindOf, misfitOf } from "../core/live/fields";
+import { POSTGRES_API } from "../core/postgres/api";
 import { isTalosDocument } from "../core/talos/documents";
 import type { TalosChange } from "../core/world";
 import { type Document, isKubeObject, readDocuments } from "./documents";
@@ -28,24 +28,26 @@ export interface Manifests {
 /** Whether a Cluster with a value of the wrong type is bad input, or is left to the rule `valid-cluster`. */
 type BadClusters = "refuse" | "keep";
 
+const POSTGRES_GROUP = groupOf({ apiVersion: POSTGRES_API });
+
 function refuse({ locate }: Document, field: FieldPath, message: string): never {
   const { file, line } = locate(field);
   throw new UserError(`${file}:${line}: ${message}`);
 }
 
 /** Without this, a Cluster with a slip in its first lines would pass unseen among the other kinds. */
-function refuseIfHeadless(document: Document): void {
+function refuseIfMistyped(document: Document): void {
   const { value } = document;
   if (!isMap(value) || !isMap(value.metadata) || !isMap(value.spec)) return;
   const missing = ["apiVersion", "kind"].find((key) => typeof value[key] !== "string");
   if (missing) refuse(document, [], `This object has no ${missing}.`);
-  if (
-    value.apiVersion === API_VERSIONS.Cluster &&
-    value.kind !== "Cluster" &&
-    /^clusters?$/i.test(String(value.kind))
-  ) {
-    refuse(document, ["kind"], "The kind must be written Cluster.");
-  }
+  const [group, kind] = [groupOf(value), String(value.kind).normalize("NFKC")];
+  const isNear = (text: string, meant: string): boolean => didYouMean(text, [meant]) !== undefined;
+  const isMeantAsCluster =
+    group === POSTGRES_GROUP
+      ? isNear(kind, "Cluster")
+      : kind === "Cluster" && isNear(group || String(value.apiVersion), POSTGRES_GROUP);
+  if (isMeantAsCluster) refuse(document, ["kind"], `Did you mean apiVersion ${POSTGRES_API} and kind Cluster?`);
 }
 
 function toManifest(document: Document, badClusters: BadClusters): Manifest | undefined {
@@ -88,7 +90,7 @@ export async function readManifests(paths: readonly string[], badClusters: BadCl
     if (manifest) objects.push(manifest);
     else if (isTalosDocument(document.value)) talos.push(document);
     else {
-      refuseIfHeadless(document);
+      refuseIfMistyped(document);
       others.push(isKubeObject(document.value) ? String(document.value.kind) : "without a kind");
     }
   }

@@ -7,8 +7,9 @@ import { readableWorld } from "../../core/postgres/admission";
 import { plannedNodes } from "../../core/preflight/planned-nodes";
 import { judge } from "../../core/rules/judge";
 import { declaredNodesFor, statedOperatorVersion } from "../../core/stack/foreign";
-import { listed } from "../../core/words";
+import { counted, listed } from "../../core/words";
 import { type Origin, objectsOf, type TalosChange, type World } from "../../core/world";
+import { inputName } from "../../io/documents/inputs";
 import { type Manifest, type Manifests, readManifests, withoutClashes } from "../../io/manifests";
 import { readStackFile, type StackFile } from "../../io/stack-file";
 import type { ExitCode, SharedOptions } from "../options";
@@ -96,7 +97,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<Exi
   const read = [...objects.map(({ value }) => String(value.kind)), ...talos.map(() => "Talos config")];
   if (read.length === 0) {
     const found = others.length > 0 ? `Only these were found: ${tally(others)}.` : "No documents were found.";
-    throw new UserError(`There is nothing to check in ${listed(paths)}. ${found}`);
+    throw new UserError(`There is nothing to check in ${listed(paths.map(inputName))}. ${found}`);
   }
 
   const base = await surroundings(stackFile, manifests, options.snapshot);
@@ -107,7 +108,9 @@ export async function check(paths: string[], options: CheckOptions): Promise<Exi
   const findings = results.flatMap((result) => result.findings);
   const clusters = results.flatMap((result) => result.clusters);
 
+  const illTyped = read.filter((kind) => kind === "Cluster").length - clusters.length;
   const notChecked = [
+    ...(illTyped > 0 ? [`The placement of ${counted(illTyped, "Cluster")} with a value of the wrong type.`] : []),
     ...(read.includes("Cluster") ? [] : ["Any database: there is no CloudNativePG Cluster in these files."]),
     ...(others.length > 0 ? [`Documents that no rule reads: ${tally(others)}.`] : []),
     ...(base.nodesFrom === "declared"

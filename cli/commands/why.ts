@@ -8,6 +8,7 @@ import { podSetOf } from "../../core/scheduler/workloads";
 import { stackWorld } from "../../core/stack/world";
 import { counted, listed } from "../../core/words";
 import type { World } from "../../core/world";
+import { inputName } from "../../io/documents/inputs";
 import { NoClusterError } from "../../io/kubernetes-errors";
 import { readManifests } from "../../io/manifests";
 import { observeWorld } from "../../io/observe";
@@ -67,7 +68,8 @@ function section(explanation: Explanation): Block[] {
 export async function why(file: string, options: WhyOptions): Promise<ExitCode> {
   const { stack } = await readStackFile(options.config);
   const objects = (await readManifests([file], "refuse")).objects.map(({ value }) => value);
-  if (!objects.some(podSetOf)) throw new UserError(`There is no pod, workload, Cluster or Pooler in ${file}.`);
+  if (!objects.some(podSetOf))
+    throw new UserError(`There is no pod, workload, Cluster or Pooler in ${inputName(file)}.`);
   const world = withCompanions(await surroundings(stack, options), objects);
   const workloads = objects.flatMap((object) => explain(world, object) ?? []);
   const unplaced = workloads.find(({ feasible }) => feasible.length === 0);

@@ -91,7 +91,9 @@ class TextRenderer {
       widths[widths.indexOf(widest)] = widest - 1;
     }
     const wrapped = texts.map((row) => widths.map((width, column) => wrap(row[column] ?? "", width)));
-    const used = widths.map((_, column) => wrapped.reduce((most, row) => Math.max(most, longest(row[column] ?? [])), 0));
+    const used = widths.map((_, column) =>
+      wrapped.reduce((most, row) => Math.max(most, longest(row[column] ?? [])), 0),
+    );
     const lines: string[] = [];
     wrapped.forEach((cells, row) => {
       for (let line = 0; cells.some((cell) => line < cell.length); line++) {

@@ -45,9 +45,13 @@ function readBytes(path: string): Buffer | Promise<Buffer> {
   return stats.isFile() ? readFileSync(path) : readStream(path, createReadStream(path));
 }
 
+export function inputName(path: string): string {
+  return path === "-" ? STANDARD_INPUT : path;
+}
+
 /** Reads one file, or standard input for `-`. */
 export async function readInput(path: string): Promise<Input> {
-  const file = path === "-" ? STANDARD_INPUT : path;
+  const file = inputName(path);
   try {
     return { file, text: new TextDecoder("utf-8", { fatal: true }).decode(await readBytes(path)) };
   } catch (error) {

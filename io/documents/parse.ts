@@ -37,10 +37,16 @@ function refuseIfUnbounded({ file, text }: Input, values: readonly unknown[]): v
   visit(values, 0);
 }
 
+const LIKELY_CAUSES: readonly [sign: RegExp, advice: string][] = [
+  [/\{\{[-\s.$]/, " If it is a Helm template, pass the output of `helm template`."],
+  [/^```/m, " Remove the Markdown fence around it."],
+  [/\u00a0/, " It holds non-breaking spaces, which YAML takes for letters. Replace them."],
+];
+
 function yamlError({ file, text }: Input, { reason, mark }: YAMLException): UserError {
   if (reason.includes("maxDepth"))
     return new UserError(`${file} is nested deeper than the limit of ${MAX_DEPTH} levels.`);
-  const advice = /\{\{[-\s.$]/.test(text) ? " If it is a Helm template, pass the output of `helm template`." : "";
+  const advice = LIKELY_CAUSES.find(([sign]) => sign.test(text))?.[1] ?? "";
   // The reason for an alias or a tag names it, and an unquoted password may start with * or !.
   const cause = reason.replace(/\s*(?:".*"|!<.*>|: .*)/s, "");
   return new UserError(`${file}:${(mark?.line ?? 0) + 1}: This is not valid YAML or JSON: ${cause}.${advice}`);

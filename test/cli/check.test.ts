@@ -78,13 +78,15 @@ describe("boardwise check", () => {
         .sort(),
       ["schedulable", "valid-cluster"],
     );
+    assert.match(result.json.notChecked[0], /placement of 1 Cluster/);
   });
 
   const badInputs = {
     "nothing to check in in.yaml. No documents": "# empty\n---\n",
     "Only these were found: ConfigMap (1)": "apiVersion: v1\nkind: ConfigMap",
     "in.yaml:1: This object has no apiVersion": "kind: Cluster\nmetadata: {name: a}\nspec: {}",
-    "in.yaml:2: The kind must be written Cluster":
+    "in.yaml:1: Did you mean apiVersion": "kind: Cluster\napiVersion: postgres.cnpg.io/v1\nmetadata: {}\nspec: {}",
+    "in.yaml:2: Did you mean apiVersion postgresql.cnpg.io/v1 and kind Cluster?":
       "apiVersion: postgresql.cnpg.io/v1\nkind: cluster\nmetadata: {}\nspec: {}",
     "in.yaml:1: This Pod has no name": "apiVersion: v1\nkind: Pod",
     "in.yaml:5: In this Pod, spec.tolerations must be a list":

@@ -79,6 +79,8 @@ describe("reading documents", () => {
     refuses("password: *hunter2\n", /^in\.yaml:1: (?!.*hunter2)/);
     refuses('{\n"password": "hunter2",\n"a": [1}', /^in\.yaml:3: (?!.*hunter2)/);
     refuses("a:\n  {{- toYaml . | nindent 2 }}\nb: 1", /helm template/);
+    refuses("```yaml\na: 1\n```", /Markdown fence/);
+    refuses("a:\u00a01\nb: 2", /non-breaking spaces/);
   });
 
   it("refuses what is past a limit", () => {
