@@ -8,12 +8,12 @@ import type { Cluster } from "../postgres/api";
 import { enabledPlugins, instanceCount, instancePod, objectStoreName } from "../postgres/pods";
 import { admits } from "../scheduler/node-filters";
 import { podRequests } from "../scheduler/resources";
-import { boardLabels } from "../stack/nodes";
 import { findObject, objectsOf, perWorld, type World } from "../world";
 import { declaredSplit } from "./declared-split";
 import { freeOf, nodeUses } from "./headroom";
 import { type Instance, instancesOf } from "./instances";
 import { observedOf } from "./observed";
+import { relabelledNodes } from "./planned-nodes";
 
 /** In millicores and bytes. */
 export interface Size {
@@ -21,7 +21,7 @@ export interface Size {
   readonly memory: number;
 }
 
-/** What the backup sidecar has been reported to use during a backup. It requests nothing by default. */
+/** What the backup sidecar has been reported to use during a backup. */
 const SIDECAR_PEAK: Size = { cpu: 900, memory: 350 * 2 ** 20 };
 const DEFAULT_INSTANCE: Size = { cpu: 1000 + SIDECAR_PEAK.cpu, memory: 2 ** 30 + SIDECAR_PEAK.memory };
 
@@ -62,16 +62,12 @@ interface Space {
 }
 
 /** Nodes get the labels that the stack would set, as room is often asked for before the first `up`. */
-function spacesOf(world: World): Space[] {
-  const { topology } = world;
-  const labels = new Map(topology.boards.map((board) => [board.name, boardLabels(topology, board)]));
-  const intended = new Map(world.nodes.map((node) => [nameOf(node), node]));
-  return nodeUses(observedOf(world)).flatMap(({ name, board, freePodSlots: pods, ...use }) => {
-    const [cpu, memory, real] = [freeOf(use.cpu), freeOf(use.memory), intended.get(name) ?? use.node];
+function spacesOf(live: World): Space[] {
+  const relabelled = relabelledNodes(live);
+  return nodeUses(live).flatMap(({ name, board, freePodSlots: pods, ...use }, index) => {
+    const [cpu, memory, node = use.node] = [freeOf(use.cpu), freeOf(use.memory), relabelled[index]];
     if (board === undefined || cpu === undefined || memory === undefined) return [];
-    if (real.spec?.unschedulable || isNodeDown(real)) return [];
-    const node = { ...real, metadata: { name, labels: { ...real.metadata?.labels, ...labels.get(board) } } };
-    return [{ name, board, node, cpu, memory, pods }];
+    return node.spec?.unschedulable || isNodeDown(node) ? [] : [{ name, board, node, cpu, memory, pods }];
   });
 }
 
@@ -106,36 +102,41 @@ function grow(cluster: Cluster, { pod, node }: Instance, allowed: readonly Space
 
 type Placed = Pick<Room, "toPlace" | "outgrown" | "shortages" | "shortagesWithNodeGone">;
 
+/** Takes room on the roomiest of the nodes. Gives the shortage if that leaves none to spare. */
+function take(spaces: readonly Space[], size: Size, needed: number, board?: string): Shortage | undefined {
+  const roomy = spaces.filter((space) => capacityOf(space, size) > 0);
+  const full = spaces.filter((space) => capacityOf(space, size) === 0).map(({ name }) => name);
+  for (const space of roomy.sort((a, b) => capacityOf(b, size) - capacityOf(a, size)).slice(0, needed)) {
+    space.cpu -= size.cpu;
+    space.memory -= size.memory;
+    space.pods -= 1;
+  }
+  return roomy.length > needed ? undefined : { board, needed, nodesWithRoom: roomy.length, full };
+}
+
 /** Takes the room that the missing instances need. Those that run are in their nodes' requests already. */
 function place(world: World, cluster: Cluster, size: Size, allowed: readonly Space[]): Placed {
-  const running = instancesOf(observedOf(world), cluster).filter(({ node }) => node !== undefined);
+  const live = observedOf(world);
+  const running = instancesOf(live, cluster).filter(({ node }) => node !== undefined);
   const taken = new Set(running.map(({ node }) => node));
-  const split = declaredSplit(world.topology, cluster) ?? new Map([[undefined, instanceCount(cluster)]]);
-  const toPlace = Math.max(instanceCount(cluster) - running.length, 0);
+  const unseen = live.unread.Pod && findObject(live, "Cluster", nameOf(cluster), namespaceOf(cluster))?.status;
+  const toPlace = Math.max(instanceCount(cluster) - (unseen ? (unseen.readyInstances ?? 0) : running.length), 0);
   const outgrown = running.flatMap((instance) => grow(cluster, instance, allowed));
-  const [shortages, shortagesWithNodeGone]: [Shortage[], Shortage[]] = [[], []];
-  for (const [board, wanted] of split) {
-    const there = running.filter((instance) => board === undefined || instance.board === board).length;
-    const needed = Math.min(Math.max(wanted - there, 0), toPlace);
-    const others = allowed.filter((space) => (board === undefined || space.board === board) && !taken.has(space.name));
-    const roomy = others.filter((space) => capacityOf(space, size) > 0);
-    if (roomy.length <= needed) {
-      const full = others.filter((space) => capacityOf(space, size) === 0).map(({ name }) => name);
-      (roomy.length < needed ? shortages : shortagesWithNodeGone).push({
-        board,
-        needed,
-        nodesWithRoom: roomy.length,
-        full,
-      });
-    }
-    const chosen = needed > 0 ? roomy.sort((a, b) => capacityOf(b, size) - capacityOf(a, size)).slice(0, needed) : [];
-    for (const space of chosen) {
-      space.cpu -= size.cpu;
-      space.memory -= size.memory;
-      space.pods -= 1;
-    }
-  }
-  return { toPlace, outgrown, shortages, shortagesWithNodeGone };
+  const split = declaredSplit(world.topology, cluster) ?? new Map([[undefined, instanceCount(cluster)]]);
+  const tight = [...split].flatMap(([board, wanted]) => {
+    const isThere = (where: { board?: string }): boolean => board === undefined || where.board === board;
+    const needed = Math.min(Math.max(wanted - running.filter(isThere).length, 0), toPlace);
+    const others = allowed.filter((space) => isThere(space) && !taken.has(space.name));
+    const shortage = take(others, size, needed, board);
+    const canGrow = world.topology.boards.some(({ name, nodes }) => !nodes && isThere({ board: name }));
+    return shortage && !canGrow ? [shortage] : [];
+  });
+  return {
+    toPlace,
+    outgrown,
+    shortages: tight.filter(({ needed, nodesWithRoom }) => nodesWithRoom < needed),
+    shortagesWithNodeGone: tight.filter(({ needed, nodesWithRoom }) => nodesWithRoom === needed),
+  };
 }
 
 function spare(allowed: readonly Space[], size: Size): Pick<Room, "more" | "moreWithNodeGone"> {
@@ -148,9 +149,9 @@ function spare(allowed: readonly Space[], size: Size): Pick<Room, "more" | "more
 /** One entry for each declared Cluster. None where what the nodes have free is unknown. */
 export const roomOf = perWorld((world): Room[] => {
   const uses = nodeUses(observedOf(world));
-  if (uses.length === 0 || uses.some(({ cpu, memory }) => freeOf(cpu) === undefined || freeOf(memory) === undefined))
-    return [];
-  const spaces = spacesOf(world);
+  const isKnown = uses.every(({ cpu, memory }) => freeOf(cpu) !== undefined && freeOf(memory) !== undefined);
+  if (uses.length === 0 || !isKnown) return [];
+  const spaces = spacesOf(observedOf(world));
   const allowedBy = new Map<string, Space[]>();
   const allowedFor = (spec?: PodSpec): Space[] =>
     entryOf(allowedBy, JSON.stringify([spec?.nodeSelector, spec?.affinity?.nodeAffinity, spec?.tolerations]), () =>

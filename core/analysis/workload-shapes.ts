@@ -29,17 +29,21 @@ function roleIn(key: string, value: string | undefined): string | undefined {
   return value !== undefined && (PRIMARY.test(value) || LEADER.test(value)) && ROLE_KEY.test(key) ? value : undefined;
 }
 
-/** A label that sets one pod apart from the others, so that something other than the template must have put it there. */
-function roleLabel({ pods }: PodGroup): { role: string; evidence: string } | undefined {
-  for (const pod of pods) {
+/** A primary's label that its template did not give it. Two pods may have it, as they do once they have diverged. */
+function roleLabel(group: PodGroup): { role: string; evidence: string } | undefined {
+  const template = group.object && templateOf(group)?.metadata?.labels;
+  const tried = new Set<string>();
+  for (const pod of group.pods) {
     const labels = labelsOf(pod);
     for (const key in labels) {
       const role = roleIn(key, labels[key]);
-      const others = role ? pods.filter((other) => labelsOf(other)[key] !== labels[key]) : [];
-      if (!role || others.length === 0) continue;
-      const rest = others.map((other) => labelsOf(other)[key]).find((value) => value !== undefined);
-      const isRole = rest === undefined || rest === "false" || FOLLOWER.test(rest) || others.length === pods.length - 1;
-      if (isRole) return { role, evidence: `${nameOf(pod)} has ${key}=${labels[key]}, others ${rest ?? "none"}` };
+      if (!role || tried.has(key)) continue;
+      tried.add(key);
+      const others = group.pods.map((other) => labelsOf(other)[key]).filter((value) => value !== labels[key]);
+      const rest = others.find((value) => value !== undefined);
+      const isGiven = template ? template[key] !== labels[key] || FOLLOWER.test(rest ?? "") : others.length > 0;
+      const contrast = others.length > 0 ? `others ${rest ?? "none"}` : "which its template lacks";
+      if (isGiven) return { role, evidence: `${nameOf(pod)} has ${key}=${labels[key]}, ${contrast}` };
     }
   }
   return undefined;
@@ -114,8 +118,9 @@ function ofReplicas(world: World, group: PodGroup, data: Data | undefined): Clas
   }
   const election = electionEvidence(world, group);
   // A leader with data of its own may well be a primary.
-  if (election.length > 0)
+  if (election.length > 0) {
     return { shape: data?.isPerPod ? "unknown" : "leader-elected", evidence: [...election, keeps] };
+  }
   const areAlike = group.kind === "Deployment" || group.kind === "ReplicaSet";
   if (!data && areAlike) return { shape: "stateless", evidence: ["interchangeable pods", keeps] };
   const roles = group.pods.length > 1 ? "no label or Lease marks a leader" : "too few pods to compare their labels";
@@ -130,9 +135,9 @@ export function shapeOf(world: World, group: PodGroup): Classification {
   const replicas = replicasOf(group);
   const data = dataOf(group);
   if (replicas === 0) return { shape: "unknown", evidence: ["scaled to zero"] };
-  if (replicas === 1)
+  if (replicas === 1) {
     return { shape: "singleton", evidence: ["one replica", ...(data ? [`writes to ${data.store}`] : [])] };
-  if (isPostgres(group))
-    return { shape: "promoted-primary", evidence: [`CloudNativePG promotes one of ${replicas} instances`] };
-  return ofReplicas(world, group, data);
+  }
+  if (!isPostgres(group)) return ofReplicas(world, group, data);
+  return { shape: "promoted-primary", evidence: [`CloudNativePG promotes one of ${replicas} instances`] };
 }

@@ -1,4 +1,6 @@
 // What stands against `up`, given the cluster as it is.
+
+import { plannedNodes, relabelledNodes } from "../analysis/planned-nodes";
 import type { Stack } from "../config/stack";
 import type { Finding, Problem, Rule } from "../findings";
 import { subjectOf } from "../kubernetes/objects";
@@ -10,7 +12,6 @@ import { RULES } from "../rules/index";
 import { findingsOf } from "../rules/judge";
 import type { World } from "../world";
 import { foreignObjects } from "./address-fit";
-import { plannedNodes, relabelledNodes } from "./planned-nodes";
 import { platformProblems } from "./platform-fit";
 import { referenceProblems } from "./reference-fit";
 import type { Surroundings } from "./surroundings";

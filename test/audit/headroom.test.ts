@@ -110,6 +110,21 @@ describe("headroom", () => {
     );
   });
 
+  it("finds room on an autoscaled board, and in a group whose labels are not set yet", () => {
+    const scaled = homelab({ topology: { boards: { bletchley2: { nodes: null } } } });
+    assertLines(warnings(liveNodes({ rock5: null, rock6: null, rock7: null }), scaled));
+    const db = { nodes: ["rock1", "rock2", "rock5"], labels: { pool: "db" } };
+    assertLines(
+      warnings(liveNodes(), homelab({ nodeGroups: { db }, clusters: { pg: { placement: { group: "db" } } } })),
+    );
+  });
+
+  it("does not place running instances again where only their Cluster was read", () => {
+    const cluster = installed().filter(({ kind }) => kind === "Cluster");
+    const used = liveNodes().map(({ metadata }) => metrics(metadata.name, "1", "1Gi"));
+    assert.equal(audited([...liveNodes(), ...cluster, ...used]).room[0].toPlace, 0);
+  });
+
   it("does not blame a board for having no node to spare", () => {
     const stack = homelab({ topology: { boards: { bletchley2: { nodes: ["rock5"] } } } });
     assertLines(warnings([...liveNodes({}, stack), ...installed(undefined, stack)], stack));

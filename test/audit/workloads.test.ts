@@ -122,6 +122,24 @@ describe("a workload's shape", () => {
       "unknown",
       /--leader-elect.*claim for each pod/,
     ],
+    [
+      "two primaries",
+      workload("StatefulSet", "a", BOTH, {
+        own: { spec: { template: { metadata: { labels: { app: "a" } } } } },
+        labels: [{ role: "master" }, { role: "master" }],
+      }),
+      "promoted-primary",
+      /which its template lacks/,
+    ],
+    [
+      "a rollout that adds a label",
+      workload("Deployment", "a", BOTH, {
+        own: { spec: { template: { metadata: { labels: { state: "active" } } } } },
+        labels: [{ state: "active" }],
+      }),
+      "stateless",
+      /interchangeable/,
+    ],
     ["no replicas", workload("Deployment", "a", []), "unknown", /scaled to zero/],
     [
       "an annotation",

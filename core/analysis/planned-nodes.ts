@@ -1,6 +1,5 @@
 // The real nodes as `up` will leave them.
 import type { Node, Taint } from "kubernetes-types/core/v1";
-import { boardOfNode } from "../analysis/live-nodes";
 import { groupBy } from "../collections";
 import type { Topology } from "../config/topology";
 import { HOSTNAME_LABEL } from "../kubernetes/labels";
@@ -9,6 +8,7 @@ import { labelsOf } from "../kubernetes/selectors";
 import { describeTaint } from "../scheduler/taints";
 import { AUTOSCALED_ANNOTATION, boardLabels, type NodeIntent, nodeIntents } from "../stack/nodes";
 import type { World } from "../world";
+import { boardOfNode } from "./live-nodes";
 
 /** Taints that come and go with a node's condition or with a drain. */
 const PASSING_TAINT =
