@@ -1,12 +1,12 @@
 // The workloads that the charts of the failover path would render, from their values alone.
 import type { Deployment } from "kubernetes-types/apps/v1";
-import type { PodSpec, Toleration } from "kubernetes-types/core/v1";
+import type { Pod, PodSpec, Toleration } from "kubernetes-types/core/v1";
 import { isMap } from "../config/merge";
 import { CONTROL_PLANE_LABEL } from "../kubernetes/labels";
 import type { Labels } from "../kubernetes/objects";
+import { misfitOf } from "../live/fields";
 import { type ChartRelease, perWorld } from "../world";
 
-export const APP_NAME_LABEL = "app.kubernetes.io/name";
 export const OPERATOR_CHART = "cloudnative-pg";
 export const BACKUP_PLUGIN_CHART = "plugin-barman-cloud";
 export const METALLB_CHART = "metallb";
@@ -39,7 +39,7 @@ function deploymentOf(release: ChartRelease, values: PodValues): ChartDeployment
   const { name, namespace, chart } = release;
   const labels = {
     ...values.podLabels,
-    [APP_NAME_LABEL]: values.nameOverride || chart,
+    "app.kubernetes.io/name": values.nameOverride || chart,
     "app.kubernetes.io/instance": name,
   };
   const spec = {
@@ -54,12 +54,13 @@ function deploymentOf(release: ChartRelease, values: PodValues): ChartDeployment
 
 /** The operator, the backup plugin and MetalLB's controller. Other charts are not known. */
 export const chartDeployments = perWorld((world): ChartDeployment[] =>
-  world.charts.flatMap((release) => {
-    if (release.chart === METALLB_CHART) return [deploymentOf(release, section(release, "controller"))];
-    return release.chart === OPERATOR_CHART || release.chart === BACKUP_PLUGIN_CHART
-      ? [deploymentOf(release, release.values)]
-      : [];
-  }),
+  world.charts
+    .filter(({ chart }) => [OPERATOR_CHART, BACKUP_PLUGIN_CHART, METALLB_CHART].includes(chart))
+    .map((release) =>
+      deploymentOf(release, release.chart === METALLB_CHART ? section(release, "controller") : release.values),
+    )
+    // Values of the wrong type render a Deployment that the API server refuses.
+    .filter(({ deployment }) => !misfitOf("Deployment", deployment)),
 );
 
 export interface Speakers {
@@ -68,10 +69,12 @@ export interface Speakers {
   readonly ignoreExclusion: boolean;
 }
 
-export function chartSpeakers(release: ChartRelease): Speakers {
+export function chartSpeakers(release: ChartRelease): Speakers | undefined {
   const values: SpeakerValues = section(release, "speaker");
+  const spec = podSpecOf(values);
+  if (misfitOf("Pod", { spec } as Pod)) return undefined;
   const onControlPlane: Toleration[] =
     values.tolerateMaster === false ? [] : [{ key: CONTROL_PLANE_LABEL, operator: "Exists" }];
-  const tolerations = [...onControlPlane, ...(values.tolerations ?? [])];
-  return { spec: podSpecOf({ ...values, tolerations }), ignoreExclusion: values.ignoreExcludeLB === true };
+  const tolerations = [...onControlPlane, ...(spec.tolerations ?? [])];
+  return { spec: { ...spec, tolerations }, ignoreExclusion: values.ignoreExcludeLB === true };
 }

@@ -59,9 +59,8 @@ function remedyFor(world: World, space: Space, obstacle: Obstacle): string {
     return "Let the spread count Jobs too: select cnpg.io/cluster and app.kubernetes.io/component=database, not cnpg.io/podRole.";
   }
   const usable = space.domains.filter(({ rule }) => rule === obstacle).length;
-  const unusable = (space.domainsCounted.get(obstacle) ?? 0) - usable;
-  if (unusable > 0) {
-    return `The spread on ${key} counts ${counted(unusable, "domain")} that it cannot use. Exclude those by node affinity, or raise maxSkew.`;
+  if ((space.domainsCounted.get(obstacle) ?? 0) > usable) {
+    return `The spread on ${key} counts domains that it cannot use. Exclude those by node affinity, or raise maxSkew.`;
   }
   return `Raise maxSkew${usable < obstacle.minDomains ? " or lower minDomains" : ""} in the spread on ${key}, or let it use more nodes.`;
 }

@@ -95,15 +95,14 @@ export function instancePod(cluster: Cluster, serial = 1, store?: ObjectStore): 
   return clusterPod(cluster, name, { [POD_ROLE_LABEL]: "instance", [INSTANCE_NAME_LABEL]: name }, sidecars);
 }
 
-/** An instance once it runs and the operator has given it a role. */
+/** An instance as selectors see it once it runs and the operator has given it a role. It has no spec. */
 export function runningInstance(cluster: Cluster, role: "primary" | "replica"): Pod {
-  const name = instanceName(cluster, role === "primary" ? 1 : 2);
-  return clusterPod(cluster, name, {
-    [POD_ROLE_LABEL]: "instance",
-    [INSTANCE_NAME_LABEL]: name,
-    [INSTANCE_ROLE_LABEL]: role,
-    role,
-  });
+  const labels = labelsFor(nameOf(cluster), "database", cluster.spec?.inheritedMetadata?.labels);
+  labels[POD_ROLE_LABEL] = "instance";
+  labels[INSTANCE_NAME_LABEL] = instanceName(cluster, role === "primary" ? 1 : 2);
+  labels[INSTANCE_ROLE_LABEL] = role;
+  labels.role = role;
+  return { metadata: { namespace: namespaceOf(cluster), labels } };
 }
 
 /** The pod of the Job that fills an instance's volume, on operators that use Jobs. It has no `podRole`. */

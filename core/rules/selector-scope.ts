@@ -1,10 +1,10 @@
 import type { Pod, PodAffinityTerm, TopologySpreadConstraint } from "kubernetes-types/core/v1";
-import { proofOf } from "../analysis/layouts/proof";
+import { type Proof, proofOf } from "../analysis/layouts/proof";
 import type { Problem, Rule } from "../findings";
 import { nameOf, subjectOf } from "../kubernetes/objects";
 import { describeSelector, labelsOf, matchesSelector } from "../kubernetes/selectors";
 import { CLUSTER_LABEL, type Cluster, COMPONENT_LABEL, POOLER_NAME_LABEL, type Pooler } from "../postgres/api";
-import { instancePod, jobPod, poolerPod, runningInstance } from "../postgres/pods";
+import { instancePod, poolerPod } from "../postgres/pods";
 import { onlyOn, operatorsFor } from "../postgres/versions";
 import { withLabelKeys } from "../scheduler/terms";
 import { objectsOf, type World } from "../world";
@@ -39,42 +39,34 @@ function usesOf({ spec }: Cluster): Use[] {
   ];
 }
 
-/** One pod of each sort that a Cluster's selector can meet. */
-function samplesOf(cluster: Cluster): Record<"instance" | "primary" | "replica" | "job" | "pooler" | "stranger", Pod> {
-  return {
-    instance: instancePod(cluster, 2),
-    primary: runningInstance(cluster, "primary"),
-    replica: runningInstance(cluster, "replica"),
-    job: jobPod(cluster, 2),
-    pooler: poolerPod({ spec: { cluster: { name: nameOf(cluster) } } }),
-    stranger: instancePod({ metadata: { name: `not-${nameOf(cluster)}` } }),
-  };
-}
+const STRANGER = instancePod({ metadata: { name: "-" } });
 
 /** How the selector goes wrong, as the end of a sentence about it. */
-function faultOf(rule: Selecting, samples: ReturnType<typeof samplesOf>): string | undefined {
-  const { labelSelector } = withLabelKeys(rule, samples.instance);
-  const selects = (pod: Pod): boolean => matchesSelector(labelSelector, labelsOf(pod));
+function faultOf(rule: Selecting, cluster: Cluster, { pod, running }: Proof): string | undefined {
+  const { labelSelector } = withLabelKeys(rule, pod);
+  const selects = (other: Pod): boolean => matchesSelector(labelSelector, labelsOf(other));
   if (!labelSelector) return "so it has no effect";
-  const [instance, primary, replica] = [samples.instance, samples.primary, samples.replica].map(selects);
-  if (instance !== primary || instance !== replica) {
+  const selectsOwn = selects(pod);
+  if (running.some((peer) => selects(peer) !== selectsOwn)) {
     return "which tells instances apart by a name or role. A pod has no role until it is scheduled, and roles change";
   }
   // An anti-affinity may well be aimed at another workload.
-  if (!instance)
+  if (!selectsOwn)
     return isSpread(rule) ? "which matches none of the Cluster's instances, so it does not spread them" : undefined;
-  if (selects(samples.pooler)) return "which also counts poolers, so they can take the instances' places";
-  return isSpread(rule) && selects(samples.stranger)
+  if (selects(poolerPod({ spec: { cluster: { name: nameOf(cluster) } } }))) {
+    return "which also counts poolers, so they can take the instances' places";
+  }
+  return isSpread(rule) && selects(STRANGER)
     ? "which also counts the instances of other Clusters in the namespace"
     : undefined;
 }
 
-function missedJobs(world: World, cluster: Cluster, rule: Selecting, job: Pod): string | undefined {
+function missedJobs(world: World, rule: Selecting, { job, reaches }: Proof): string | undefined {
   if (!isSpread(rule) || rule.whenUnsatisfiable === "ScheduleAnyway") return undefined;
   if (matchesSelector(withLabelKeys(rule, job).labelSelector, labelsOf(job))) return undefined;
   const operators = operatorsFor(world.operatorVersion);
   const withJobs = operators.filter(({ bootstrapsWithJobs }) => bootstrapsWithJobs);
-  if (withJobs.length === 0 || proofOf(world, cluster).reaches.every((reach) => reach === "anywhere")) return undefined;
+  if (withJobs.length === 0 || reaches.every((reach) => reach === "anywhere")) return undefined;
   const risk = `${onlyOn(withJobs, operators) || "Then "}a Job does not count itself, and can bind a local volume where its instance cannot follow`;
   return `which misses the Jobs that create instances. ${risk}`;
 }
@@ -84,11 +76,9 @@ function describeUse(rule: Selecting): string {
 }
 
 function clusterProblems(world: World, cluster: Cluster): Problem[] {
-  const uses = usesOf(cluster);
-  if (uses.length === 0) return [];
-  const samples = samplesOf(cluster);
-  return uses.flatMap(({ rule, field }) => {
-    const fault = faultOf(rule, samples) ?? missedJobs(world, cluster, rule, samples.job);
+  const proof = proofOf(world, cluster);
+  return usesOf(cluster).flatMap(({ rule, field }) => {
+    const fault = faultOf(rule, cluster, proof) ?? missedJobs(world, rule, proof);
     if (!fault) return [];
     const fix = `Select ${CLUSTER_LABEL}=${nameOf(cluster)} and ${COMPONENT_LABEL}=database.`;
     return {

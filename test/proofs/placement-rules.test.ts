@@ -93,7 +93,7 @@ describe("schedulable", () => {
     assertFinds(
       findings(schedulable, [cluster(spread(1))], { topology }),
       "error",
-      /counts 1 domain that it cannot use/,
+      /counts domains that it cannot use/,
     );
   });
 

@@ -70,6 +70,13 @@ describe("failover-path", () => {
     );
   });
 
+  it("says nothing of values that render no valid Deployment", () => {
+    for (const values of [{ tolerations: "all" }, { replicaCount: "two" }, { affinity: [] }]) {
+      for (const rule of [failoverPath, schedulable])
+        assert.deepEqual(findings(rule, [], release("cloudnative-pg", values)), []);
+    }
+  });
+
   it("knows a Deployment by its image, and judges the plugin only where it is used", () => {
     const plugin = deployment(1, {
       containers: [{ name: "app", image: "ghcr.io/cloudnative-pg/plugin-barman-cloud:v0.15.0" }],

@@ -10,12 +10,17 @@ export const MOST_LAYOUTS_LISTED = 256;
 
 type Swap = ReadonlyMap<BoardSeats, BoardSeats>;
 
-/** Such as `pg-1 on rock5, pg-2 on rock6, pg-3 Pending`. */
-export function describeOutcome(name: string, { seats, stuck }: Outcome): string {
+/** The description of an outcome, cut at each place where the name of its pods goes. */
+function aroundName({ seats, stuck }: Outcome): string[] {
   const places = seats.map(({ node }) => `on ${node}`);
   if (stuck)
     places.splice(stuck.index, 0, `Pending${stuck.volumeAt ? ` with its volume on ${stuck.volumeAt.node}` : ""}`);
-  return places.map((place, index) => `${name}-${index + 1} ${place}`).join(", ");
+  return ["", ...places.map((place, index) => `-${index + 1} ${place}${index < places.length - 1 ? ", " : ""}`)];
+}
+
+/** Such as `pg-1 on rock5, pg-2 on rock6, pg-3 Pending`. */
+export function describeOutcome(name: string, outcome: Outcome): string {
+  return aroundName(outcome).join(name);
 }
 
 /** The layout's boards, in sets that are of one family and hold equally many pods. */
@@ -24,6 +29,7 @@ function peersOf({ boards }: Found): BoardSeats[][] {
 }
 
 function countSwaps(space: Space, found: Found): number {
+  if (space.families.every((family) => family.length === 1)) return 1;
   const left = space.families.map((family) => family.length);
   let ways = 1;
   for (const peers of peersOf(found)) {
@@ -65,7 +71,7 @@ function swapped({ seats, stuck }: Outcome, swap: Swap, space: Space): Outcome {
   return { seats: seats.map(move), stuck: stuck && { ...stuck, volumeAt: stuck.volumeAt && move(stuck.volumeAt) } };
 }
 
-type Listed = Omit<Layout, "example"> & { readonly outcome: Outcome };
+type Listed = Omit<Layout, "example"> & { readonly words: readonly string[] };
 
 function spellOut(space: Space, all: readonly Found[]): Listed[] {
   const boardNames = space.families
@@ -81,7 +87,7 @@ function spellOut(space: Space, all: readonly Found[]): Listed[] {
     return outcomes.map((outcome): Listed => {
       const counts = [...countBy(outcome.seats, (seat) => seat.board.name)].sort(([a], [b]) => (a < b ? -1 : 1));
       const standsFor = swaps > outcomes.length ? swaps : undefined;
-      return { boards: Object.fromEntries(counts), pending, sharesNode, outcome, only, standsFor };
+      return { boards: Object.fromEntries(counts), pending, sharesNode, words: aroundName(outcome), only, standsFor };
     });
   });
   const byBoards = (a: Listed, b: Listed): number =>
@@ -93,11 +99,11 @@ const listings = new WeakMap<readonly Found[], Listed[]>();
 
 export function listLayouts(name: string, space: Space, found: readonly Found[]): Layout[] {
   return entryOf(listings, found, () => spellOut(space, found)).map(
-    ({ boards, pending, sharesNode, outcome, only, standsFor }) => ({
+    ({ boards, pending, sharesNode, words, only, standsFor }) => ({
       boards,
       pending,
       sharesNode,
-      example: describeOutcome(name, outcome),
+      example: words.join(name),
       only,
       standsFor,
     }),

@@ -6,6 +6,7 @@ import { nameOf } from "../../kubernetes/objects";
 import { labelsOf } from "../../kubernetes/selectors";
 import { declaredNodes } from "../../stack/nodes";
 import { perWorld, type World } from "../../world";
+import { likenessOf } from "./pools";
 import { SEARCH_LIMIT } from "./search";
 
 /** Stands for the board of a node that the topology does not list and no label places. */
@@ -61,9 +62,7 @@ function standIns(world: World, pods: number): Node[] {
   return autoscaled.flatMap((board) => {
     const nodes = byBoard.get(board.name);
     if (!nodes) return declaredNodes({ ...world.topology, boards: [board] }, pods);
-    const pools = groupBy(nodes, (node) =>
-      JSON.stringify([{ ...labelsOf(node), [HOSTNAME_LABEL]: "" }, node.spec?.taints]),
-    );
+    const pools = groupBy(nodes, likenessOf);
     return [...pools.values()].flatMap((pool) =>
       pool
         .slice(0, 1)

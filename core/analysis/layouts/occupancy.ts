@@ -9,30 +9,35 @@ export type Obstacle = PodRule | "room";
 export class Occupancy {
   readonly #space: Space;
   readonly #onSeat: Map<Seat, number>;
+  readonly #inUse = new Set<BoardSeats>();
   readonly #inDomain = new Map<Domain, number>();
-  readonly #spreadCounts = new Map<PodRule, [Domain, number][]>();
+  readonly #byLoad = new Map<PodRule, Domain[]>();
 
   constructor(space: Space, taken: readonly Seat[]) {
     this.#space = space;
     this.#onSeat = countBy(taken, (seat) => seat);
-    for (const [{ domains }, pods] of this.#onSeat) {
-      for (const domain of domains) this.#inDomain.set(domain, this.#load(domain) + pods);
+    for (const seat of taken) {
+      this.#inUse.add(seat.board);
+      for (const domain of seat.domains) this.#inDomain.set(domain, this.#load(domain) + 1);
     }
   }
 
-  /** One seat for each way in which the next pod can differ: those in use, and one empty of each kind. */
+  /** One seat for each way in which the next pod can differ: one empty of each kind, and those in use. */
   choices(only?: BoardSeats): Seat[] {
-    const inUse = new Set<BoardSeats>();
-    for (const seat of this.#onSeat.keys()) inUse.add(seat.board);
-    const empty = this.#space.families.flatMap((family) => family.find((board) => !inUse.has(board)) ?? []);
+    const boards = only ? [only] : [...this.#inUse];
+    for (const family of only ? [] : this.#space.families) {
+      const empty = family.find((board) => !this.#inUse.has(board));
+      if (empty) boards.push(empty);
+    }
     const choices: Seat[] = [];
-    for (const board of only ? [only] : [...inUse, ...empty]) {
+    for (const board of boards) {
       for (const { seats } of board.kinds) {
         const free = seats.find((seat) => !this.#onSeat.has(seat));
         if (free) choices.push(free);
       }
     }
-    return [...choices, ...this.#onSeat.keys()].filter((seat) => !only || seat.board === only);
+    for (const seat of this.#onSeat.keys()) if (!only || seat.board === only) choices.push(seat);
+    return choices;
   }
 
   /** @param amidCordons Whether any other nodes may be cordoned, in whichever way helps the pod onto this seat. */
@@ -41,8 +46,8 @@ export class Occupancy {
     return seat.domains.find((domain) => !this.#allows(domain, seat, actor, amidCordons))?.rule;
   }
 
-  #load(domain: Domain): number {
-    return this.#inDomain.get(domain) ?? 0;
+  #load(domain: Domain | undefined): number {
+    return (domain && this.#inDomain.get(domain)) ?? 0;
   }
 
   #allows(domain: Domain, seat: Seat, actor: Actor, amidCordons: boolean): boolean {
@@ -62,23 +67,22 @@ export class Occupancy {
   }
 
   /** The spread's domains that hold pods, fullest first. */
-  #counts(rule: SpreadRule): [Domain, number][] {
-    return entryOf(this.#spreadCounts, rule, () =>
-      [...this.#inDomain].filter(([domain]) => domain.rule === rule).sort(([, a], [, b]) => b - a),
+  #fullest(rule: SpreadRule): Domain[] {
+    return entryOf(this.#byLoad, rule, () =>
+      [...this.#inDomain.keys()].filter((domain) => domain.rule === rule).sort((a, b) => this.#load(b) - this.#load(a)),
     );
   }
 
   /** How many more pods the domain holds than the emptiest. */
   #lead(rule: SpreadRule, domain: Domain): number {
-    const counts = this.#counts(rule);
     const needed = Math.max(this.#space.domainsCounted.get(rule) ?? 0, rule.minDomains);
-    return this.#load(domain) - (counts[needed - 1]?.[1] ?? 0);
+    return this.#load(domain) - (needed > this.#onSeat.size ? 0 : this.#load(this.#fullest(rule)[needed - 1]));
   }
 
   /** Cordons hide the pods on the domain's other nodes, and all domains but the fullest that `minDomains` needs. */
   #leadAmidCordons(rule: SpreadRule, domain: Domain, seat: Seat): number {
     if (rule.minDomains <= 1) return 0;
-    const others = this.#counts(rule).filter(([other]) => other !== domain);
-    return Math.max((this.#onSeat.get(seat) ?? 0) - (others[rule.minDomains - 2]?.[1] ?? 0), 0);
+    const others = this.#fullest(rule).filter((other) => other !== domain);
+    return Math.max((this.#onSeat.get(seat) ?? 0) - this.#load(others[rule.minDomains - 2]), 0);
   }
 }

@@ -8,6 +8,7 @@ import { allocatableOf, podRequests, type Resources } from "../../scheduler/reso
 import { describeTaint, tolerates } from "../../scheduler/taints";
 import { perWorld, type World } from "../../world";
 import { boardOf, healthyNodes, nodesFor } from "./nodes";
+import { namesNodes, sampleOf } from "./pools";
 import { type Cast, resolveRules } from "./rules";
 import { type Space, spaceOf } from "./space";
 import { describeUndeclared, isDeclared, withDeclaredLabels } from "./undeclared";
@@ -89,8 +90,16 @@ export function pose(world: World, question: Question): Posed {
     };
     const tellsNodesApart = asks === "layout";
     const tellsBoardsApart = tellsNodesApart || rules.some(({ key }) => key === world.topology.label);
-    const board = (node: Node): string => (tellsBoardsApart ? boardOf(world, node) : "");
-    return spaceOf({ pod, pods, rules, home, roomOn, tellsNodesApart, nodes: nodesFor(world, pods), boardOf: board });
+    const physically = (node: Node): string => boardOf(world, node);
+    // Two nodes show that a domain is more than one node's, and a spread must see its `minDomains`.
+    const enough = Math.max(pods, 2, ...rules.map((rule) => (rule.kind === "spread" ? rule.minDomains : 0)));
+    const { nodes, twins } = sampleOf(
+      nodesFor(world, pods),
+      physically,
+      namesNodes(spec, topologies) ? Infinity : enough,
+    );
+    const board = tellsBoardsApart ? physically : (): string => "";
+    return spaceOf({ pod, pods, rules, home, roomOn, tellsNodesApart, nodes, twins, boardOf: board });
   });
   const doubts = [...undeclared.map(describeUndeclared), ...leftOut, ...customSchedulerOf(spec)];
   return { space, pod, undeclared, doubts };

@@ -6,7 +6,7 @@ import { type OperatorTraits, operatorsFor } from "../../postgres/versions";
 import { homeOf, majorityBoard } from "../../stack/nodes";
 import { perWorld, type World } from "../../world";
 import { type Posed, pose } from "./problem";
-import { treatsJobApart } from "./rules";
+import { type Cast, treatsJobApart } from "./rules";
 import { type Outcome, type Outcomes, type Reach, searchDrains, searchInstalls } from "./search";
 import type { BoardSeats, Space } from "./space";
 import { storageLimitsOf } from "./storage";
@@ -36,7 +36,7 @@ export interface Layouts {
   readonly exhaustive: boolean;
 }
 
-export interface Proof extends Posed {
+export interface Proof extends Posed, Required<Cast> {
   readonly layouts: Layouts;
   readonly home?: string;
   /** How far its volumes may let an instance move. */
@@ -100,7 +100,9 @@ function search(space: Space, scenarios: readonly Scenario[]): Layouts {
   return {
     space,
     installs: found,
-    afterDrains: drainsMatter ? summarise(space, afterDrains) : found,
+    afterDrains: scenarios.some((each) => afterDrains.get(each) !== installs.get(each))
+      ? summarise(space, afterDrains)
+      : found,
     outcomes: unique(afterDrains.values()).flatMap(({ outcomes }) => outcomes),
     exhaustive: [...searches.values()].every(({ exhaustive }) => exhaustive),
   };
@@ -129,15 +131,17 @@ export function proofOf(world: World, cluster: Cluster): Proof {
     const hasHome = hasMajorityBoard(world) || cluster.metadata?.annotations?.[HOME_ANNOTATION] !== undefined;
     const home = hasHome ? homeOf(world.topology, cluster) : undefined;
     const { reaches, topologies } = storageLimitsOf(world, cluster);
+    const job = jobPod(cluster, 2);
+    const running = [runningInstance(cluster, "primary"), runningInstance(cluster, "replica")];
     const { space, pod, undeclared, doubts } = pose(world, {
       asks: "layout",
       pods: instanceCount(cluster),
       pod: instancePod(cluster, 2),
-      job: jobPod(cluster, 2),
-      running: [runningInstance(cluster, "primary"), runningInstance(cluster, "replica")],
+      job,
+      running,
       volumeTopologies: topologies,
       home,
     });
-    return { space, pod, undeclared, doubts, home, reaches, layouts: layoutsIn(world, space, reaches) };
+    return { space, pod, job, running, undeclared, doubts, home, reaches, layouts: layoutsIn(world, space, reaches) };
   });
 }

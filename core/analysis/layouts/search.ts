@@ -1,6 +1,7 @@
 // Every way in which a set of pods can end up, one for each class of symmetry.
 import { countBy, entryOf, unique } from "../../collections";
 import { type Obstacle, Occupancy } from "./occupancy";
+import type { Actor } from "./rules";
 import type { BoardSeats, Seat, Space } from "./space";
 
 /** A search stops after this many steps. Trying one more pod beside n others costs n + 1. */
@@ -31,11 +32,14 @@ export interface Outcomes {
 /** Equal for two placements exactly if swapping like nodes and like boards turns one into the other. */
 function shapeOf(seats: readonly Seat[]): string {
   const boards = new Map<BoardSeats, string[]>();
-  for (const [seat, pods] of countBy(seats, (each) => each))
-    entryOf(boards, seat.board, () => []).push(`${seat.kind}x${pods}`);
-  return Array.from(boards, ([board, nodes]) => `${board.family}:${nodes.sort()}`)
-    .sort()
-    .join(" ");
+  countBy(seats, (seat) => seat).forEach((pods, { board, kind }) => {
+    entryOf(boards, board, () => []).push(`${kind}x${pods}`);
+  });
+  const shapes: string[] = [];
+  boards.forEach((nodes, { family }) => {
+    shapes.push(`${family}:${nodes.sort().join()}`);
+  });
+  return shapes.sort().join(" ");
 }
 
 /** A depth-first walk, so that even one cut short has met whole layouts. */
@@ -68,14 +72,22 @@ class Walk {
   }
 }
 
+type Waiting = Pick<Outcome, "seats"> & Omit<Stuck, "obstacles">;
+
 function withinReach(occupancy: Occupancy, reach: Reach, volumeAt: Seat): Seat[] {
   return reach === "node" ? [volumeAt] : occupancy.choices(reach === "board" ? volumeAt.board : undefined);
 }
 
-/** Undefined if one of the seats is open. */
-function obstaclesOn(seats: readonly Seat[], test: (seat: Seat) => Obstacle | undefined): Obstacle[] | undefined {
-  const obstacles = seats.map(test);
-  return obstacles.every((obstacle) => obstacle !== undefined) ? unique(obstacles) : undefined;
+/** The seats that are open to the actor. If there is none, the walk ends here. */
+function openSeats(walk: Walk, occupancy: Occupancy, actor: Actor, among: readonly Seat[], waiting: Waiting): Seat[] {
+  const open = among.filter((seat) => !occupancy.obstacle(seat, actor));
+  if (open.length === 0) {
+    const { seats, index, volumeAt } = waiting;
+    const obstacles = unique(among.flatMap((seat) => occupancy.obstacle(seat, actor) ?? []));
+    walk.end({ seats, stuck: { index, obstacles, volumeAt } });
+  }
+  // The last to be visited is the first to be expanded.
+  return open.reverse();
 }
 
 /**
@@ -89,18 +101,15 @@ export function searchInstalls(space: Space, afterJob?: Reach): Outcomes {
     if (seats.length >= space.pods) return walk.end({ seats });
     const occupancy = new Occupancy(space, seats);
     const choices = occupancy.choices();
+    const index = seats.length;
     const place = (among: readonly Seat[], volumeAt?: Seat): void => {
-      const obstacles = obstaclesOn(among, (seat) => occupancy.obstacle(seat, "pod"));
-      if (obstacles) walk.end({ seats, stuck: { index: seats.length, obstacles, volumeAt } });
-      // The last to be visited is the first to be expanded.
-      for (const seat of among.toReversed()) if (!occupancy.obstacle(seat, "pod")) walk.visit([...seats, seat]);
+      for (const seat of openSeats(walk, occupancy, "pod", among, { seats, index, volumeAt }))
+        walk.visit([...seats, seat]);
     };
     if (!afterJob) return place(choices);
-    const obstacles = obstaclesOn(choices, (seat) => occupancy.obstacle(seat, "job"));
-    if (obstacles) return walk.end({ seats, stuck: { index: seats.length, obstacles } });
-    if (afterJob === "anywhere") return place(choices);
-    for (const seat of choices)
-      if (!occupancy.obstacle(seat, "job")) place(withinReach(occupancy, afterJob, seat), seat);
+    const forJob = openSeats(walk, occupancy, "job", choices, { seats, index });
+    if (afterJob !== "anywhere") for (const seat of forJob) place(withinReach(occupancy, afterJob, seat), seat);
+    else if (forJob.length > 0) place(choices);
   });
 }
 
@@ -109,13 +118,14 @@ export function searchInstalls(space: Space, afterJob?: Reach): Outcomes {
  * node once all are back.
  */
 export function searchDrains(space: Space, installs: Outcomes, reach: Reach): Outcomes {
-  if (!installs.exhaustive) return installs;
+  // A pod that is tied to its node finds the others where they were, and so gets its place back.
+  if (reach === "node" || !installs.exhaustive) return installs;
   const walk = new Walk();
   for (const outcome of installs.outcomes.toReversed()) {
     if (outcome.stuck) walk.end(outcome);
     else walk.visit(outcome.seats);
   }
-  return walk.run((seats) => {
+  const drained = walk.run((seats) => {
     walk.end({ seats });
     for (const [index, from] of seats.entries()) {
       if (seats.lastIndexOf(from) !== index) continue;
@@ -123,11 +133,15 @@ export function searchDrains(space: Space, installs: Outcomes, reach: Reach): Ou
       if (!walk.isNew(others, "evicted") && reach === "anywhere") continue;
       const occupancy = new Occupancy(space, others);
       const among = withinReach(occupancy, reach, from);
-      const obstacles = obstaclesOn(among, (seat) => occupancy.obstacle(seat, "pod"));
-      if (obstacles)
-        walk.end({ seats: others, stuck: { index, obstacles, volumeAt: reach === "anywhere" ? undefined : from } });
-      for (const seat of among)
+      openSeats(walk, occupancy, "pod", among, {
+        seats: others,
+        index,
+        volumeAt: reach === "board" ? from : undefined,
+      });
+      for (const seat of among) {
         if (seat !== from && !occupancy.obstacle(seat, "pod", true)) walk.visit(seats.with(index, seat));
+      }
     }
   });
+  return drained.exhaustive && drained.outcomes.length === installs.outcomes.length ? installs : drained;
 }

@@ -6,6 +6,7 @@ import { nameOf } from "../../kubernetes/objects";
 import { labelOf, labelsOf } from "../../kubernetes/selectors";
 import { admits } from "../../scheduler/node-filters";
 import { spreadIncludes } from "../../scheduler/pod-filters";
+import type { Sample } from "./pools";
 import type { PodRule } from "./rules";
 
 /** The usable nodes that share a value of one rule's key. */
@@ -44,16 +45,15 @@ export interface Space {
   readonly pods: number;
   readonly rules: readonly PodRule[];
   readonly families: readonly (readonly BoardSeats[])[];
-  /** For each spread, how many domains it counts, including those where no node is usable. */
+  /** For each spread, how many domains of the sample it counts, including those where no node is usable. */
   readonly domainsCounted: ReadonlyMap<PodRule, number>;
   readonly domains: readonly Domain[];
 }
 
-export interface SpaceRequest {
+export interface SpaceRequest extends Sample {
   readonly pod: Pod;
   readonly pods: number;
   readonly rules: readonly PodRule[];
-  readonly nodes: readonly Node[];
   readonly boardOf: (node: Node) => string;
   /** How many of the pods the node could hold if it were empty. */
   readonly roomOn: (node: Node) => number;
@@ -115,7 +115,7 @@ function countDomains({ pod, rules, nodes }: SpaceRequest): Map<PodRule, number>
 }
 
 export function spaceOf(request: SpaceRequest): Space {
-  const { pods, rules, home, tellsNodesApart } = request;
+  const { pods, rules, home, tellsNodesApart, twins } = request;
   const domains: Domain[] = [];
   const families = new Map<string, BoardSeats[]>();
   const seatsNeeded = (nodes: Usable[]): Usable[] => {
@@ -129,8 +129,9 @@ export function spaceOf(request: SpaceRequest): Space {
     const kinds: NodeKind[] = [];
     const board: BoardSeats = { name, family: family[0]?.family ?? families.size - 1, kinds };
     for (const [kind, [, members]] of described.entries()) {
-      const seats = seatsNeeded(members).map((usable) => ({ ...usable, board, kind }));
-      kinds.push({ nodes: members.map(({ node }) => node), seats });
+      const seats = seatsNeeded(members).map(({ node, room, domains }) => ({ node, room, domains, board, kind }));
+      const names = members.map(({ node }) => node);
+      kinds.push({ nodes: names.concat(...names.map((node) => twins.get(node) ?? [])), seats });
     }
     family.push(board);
   }
