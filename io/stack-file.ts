@@ -16,8 +16,6 @@ export interface StackFile {
   /** The settings as written, by key without the prefix. */
   readonly config: Readonly<Record<string, unknown>>;
   readonly stack: Stack;
-  /** Where a setting such as `["clusters", "pg"]` stands. */
-  readonly locate: (setting: FieldPath) => Source;
 }
 
 /** The file named by `--config`, else the only `Pulumi.*.yaml` here, else nothing. */
@@ -87,7 +85,7 @@ async function readProject(stackFile: string): Promise<{ name: unknown; defaults
   return { name: settings.name, defaults };
 }
 
-function located({ mistakes }: ConfigError, locate: StackFile["locate"]): UserError {
+function located({ mistakes }: ConfigError, locate: Document["locate"]): UserError {
   const lines = mistakes
     .map((mistake) => ({ ...mistake, ...locate(mistake.path.filter((step) => typeof step !== "symbol")) }))
     .sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line)
@@ -115,7 +113,7 @@ export async function readStackFile(named?: string): Promise<StackFile> {
   try {
     const encrypted = Object.keys(CONFIG_SCHEMAS).flatMap((key) => encryptedIn(config[key], [key]));
     if (encrypted.length > 0) throw new ConfigError(encrypted);
-    return { file, config, stack: parseStack(config), locate };
+    return { file, config, stack: parseStack(config) };
   } catch (error) {
     throw error instanceof ConfigError ? located(error, locate) : error;
   }

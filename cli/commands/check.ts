@@ -6,7 +6,8 @@ import { type KubeObject, subjectOf } from "../../core/kubernetes/objects";
 import { readableWorld } from "../../core/postgres/admission";
 import { plannedNodes } from "../../core/preflight/planned-nodes";
 import { judge } from "../../core/rules/judge";
-import { declaredNodesFor, statedOperatorVersion } from "../../core/stack/foreign";
+import { statedOperatorVersion } from "../../core/stack/foreign";
+import { declaredNodes } from "../../core/stack/nodes";
 import { counted, listed } from "../../core/words";
 import { type Origin, objectsOf, type TalosChange, type World } from "../../core/world";
 import { inputName } from "../../io/documents/inputs";
@@ -30,14 +31,10 @@ interface CheckOptions extends SharedOptions {
 const CONTEXT_KINDS = ["StorageClass", "Namespace", "IPAddressPool", "L2Advertisement", "ObjectStore"] as const;
 
 /** The world around the files: the stack's boards, with a snapshot's nodes and context if there is one. */
-async function surroundings(file: StackFile, { objects }: Manifests, snapshots?: readonly string[]): Promise<World> {
-  const { stack, config } = file;
+async function surroundings({ stack, config }: StackFile, snapshots?: readonly string[]): Promise<World> {
   const declared: World = {
     topology: stack.topology,
-    nodes: declaredNodesFor(
-      stack.topology,
-      objects.map(({ value }) => value),
-    ),
+    nodes: declaredNodes(stack.topology),
     nodesFrom: "declared",
     objects: [],
     charts: [],
@@ -92,15 +89,14 @@ function tally(kinds: readonly string[]): string {
 
 export async function check(paths: string[], options: CheckOptions): Promise<ExitCode> {
   const stackFile = await readStackFile(options.config);
-  const manifests = await readManifests(paths, "keep");
-  const { objects, talos, others } = manifests;
+  const { objects, talos, others } = await readManifests(paths, "keep");
   const read = [...objects.map(({ value }) => String(value.kind)), ...talos.map(() => "Talos config")];
   if (read.length === 0) {
     const found = others.length > 0 ? `Only these were found: ${tally(others)}.` : "No documents were found.";
     throw new UserError(`There is nothing to check in ${listed(paths.map(inputName))}. ${found}`);
   }
 
-  const base = await surroundings(stackFile, manifests, options.snapshot);
+  const base = await surroundings(stackFile, options.snapshot);
   const sets = withoutClashes(objects);
   const shared = sets.length > 1 ? objects.map(({ value }) => value).filter(({ kind }) => kind !== "Cluster") : [];
   const around = { ...base, objects: [...base.objects, ...shared] };

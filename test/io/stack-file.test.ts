@@ -34,9 +34,10 @@ describe("reading a stack file", () => {
 
   it("falls back on the project's values, and leaves another project's keys alone", async () => {
     const project = `name: shop\nconfig:\n  boardwise:topology:\n    value: ${topology}`;
-    const { stack, locate } = await read("config:\n  replicas: 2", { "Pulumi.yaml": project });
+    const { stack } = await read("config:\n  replicas: 2", { "Pulumi.yaml": project });
     assert.equal(stack.topology.boards.length, 2);
-    assert.match(locate(["topology", "boards"]).file, /Pulumi\.yaml$/);
+    const wrong = { "Pulumi.yaml": project.replace("managed", "[]") };
+    await assert.rejects(read("", wrong), { message: /Pulumi\.yaml:4: topology\.controlPlane/ });
   });
 
   it("gives every mistake its line", async () => {
