@@ -1,6 +1,6 @@
 // The filters that look at the pods on other nodes too.
 import type { Node, Pod, PodAffinityTerm, TopologySpreadConstraint } from "kubernetes-types/core/v1";
-import { entryOf } from "../collections";
+import { countBy, entryOf } from "../collections";
 import { labelOf, labelsOf, matchesSelector } from "../kubernetes/selectors";
 import { type BoundPods, podId } from "./bound-pods";
 import { selectsNode } from "./node-filters";
@@ -88,20 +88,28 @@ export function spreadFilters(pod: Pod, around: Surroundings): Filter[] {
   return hardSpreads(pod).map((spread) => {
     const { topologyKey: key, maxSkew } = spread;
     const includes = spreadIncludes(spread, pod);
-    const counts = new Map<string | undefined, number>();
-    for (const node of around.nodes.values()) if (includes(node)) counts.set(domainOf(node, key), 0);
-    for (const other of around.bound.candidates(spread.labelSelector)) {
-      const host = hostOf(other, around);
-      if (!host || !spreadCounts(spread, pod, other) || !includes(host)) continue;
-      counts.set(domainOf(host, key), (counts.get(domainOf(host, key)) ?? 0) + 1);
-    }
-    const least = counts.size < (spread.minDomains ?? 1) ? 0 : Math.min(...counts.values());
+    const hosts = around.bound
+      .candidates(spread.labelSelector)
+      .filter((other) => spreadCounts(spread, pod, other))
+      .flatMap((other) => hostOf(other, around) ?? []);
+    const counts = countBy(hosts.filter(includes), (host) => domainOf(host, key));
     const itself = matchesSelector(spread.labelSelector, labelsOf(pod)) ? 1 : 0;
+    let least: number | undefined;
+    const findLeast = (): number => {
+      if (counts.size < (spread.minDomains ?? 1)) return 0;
+      for (const node of around.nodes.values()) if (!counts.has(domainOf(node, key)) && includes(node)) return 0;
+      return Math.min(...counts.values());
+    };
     return (node) => {
       const value = domainOf(node, key);
       if (value === undefined) return [{ kind: "topology-label", key, neededBy: "topology spread" }];
-      const skew = (counts.get(value) ?? 0) + itself - least;
-      return skew > maxSkew ? [{ kind: "spread", domain: { key, value }, skew, maxSkew }] : PASSES;
+      const pods = (counts.get(value) ?? 0) + itself;
+      // Finding the emptiest domain can take a look at every node, and most questions are settled without it.
+      if (pods <= maxSkew) return PASSES;
+      least ??= findLeast();
+      return pods - least > maxSkew
+        ? [{ kind: "spread", domain: { key, value }, skew: pods - least, maxSkew }]
+        : PASSES;
     };
   });
 }
