@@ -10,6 +10,8 @@ import { ensureTools } from "./tools/install";
 export const FIELD_TABLE_FILE = join(__dirname, "../core/postgres/admission/field-table.ts");
 export const BUILDS = [defaultOperator, nextOperator];
 
+const DEFAULTED_IF_EMPTY = ["logLevel", "target", "dataDurability"];
+
 /** A definition's schema leaves metadata to the API server. */
 const METADATA: Shape = {
   fields: {
@@ -26,6 +28,23 @@ const METADATA: Shape = {
     finalizers: "[]string",
   },
 };
+
+/** Whether the schema takes the value that Go writes for a field that was left out. For a list or a map that is null. */
+function takesEmpty(schema: JSONSchemaProps): boolean {
+  if (schema.properties) return presenceOf(schema).required === undefined;
+  const isBounded =
+    schema.enum || schema.minimum || schema.minLength || (schema.pattern && !new RegExp(schema.pattern).test(""));
+  return ["string", "integer", "boolean"].includes(schema.type ?? "") && !isBounded;
+}
+
+function presenceOf({ properties = {}, required = [] }: JSONSchemaProps): Pick<Shape, "required" | "expected"> {
+  const listed = required.filter((key) => properties[key]?.default === undefined);
+  const expected = listed.filter((key) => takesEmpty(properties[key] ?? {}));
+  // The schema calls these two optional, but the webhook writes them back as null, which the schema refuses.
+  const nulled = ["apiGroup", "sources"].filter((key) => key in properties);
+  const needed = [...listed.filter((key) => !expected.includes(key)), ...nulled];
+  return { required: needed.length > 0 ? needed : undefined, expected: expected.length > 0 ? expected : undefined };
+}
 
 /** Equal shapes, within a release and between releases, are kept once, under the first name that they had. */
 class Table {
@@ -47,12 +66,11 @@ class Table {
       const fields = Object.fromEntries(
         Object.entries(properties).map(([key, inner]) => [key, this.typeOf(key, inner)]),
       );
-      const required = schema.required?.filter((key) => properties[key]?.default === undefined);
-      return this.add(title, { fields, required: required?.length ? required : undefined });
+      return this.add(title, { fields, ...presenceOf(schema) });
     }
     const type = this.#plainTypeOf(name, schema);
     const bounds = {
-      oneOf: schema.enum as string[] | undefined,
+      oneOf: schema.enum && [...(schema.enum as string[]), ...(DEFAULTED_IF_EMPTY.includes(name) ? [""] : [])],
       pattern: type === "quantity" ? undefined : schema.pattern,
       min: schema.minimum ?? schema.minLength ?? schema.minItems,
       max: schema.maximum ?? schema.maxLength ?? schema.maxItems,

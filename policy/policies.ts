@@ -19,11 +19,8 @@ function reportAll(report: ReportViolation, violations: readonly Violation[]): v
   }
 }
 
-/** Helm renders a Release inside the provider, so the Cluster in upstream's `cluster` chart is never seen. */
-function hiddenCluster(input: Input): Violation[] {
-  if (input.kind !== "Release" || input.chart.chart !== "cluster") return [];
-  const message = `${input.subject}: Any Cluster in this chart was not checked, as a Release shows only its values.\nFix: Use helm.v4.Chart, or pipe helm template into boardwise check.`;
-  return [{ message, mayBlock: false }];
+function blindSpotOf({ subject, blindSpot }: Input): Violation[] {
+  return blindSpot ? [{ message: `${subject}: ${blindSpot}`, mayBlock: false }] : [];
 }
 
 /** The pack's policies for one run: `settings`, then one for each rule that needs no running cluster. */
@@ -59,7 +56,7 @@ export function policiesFor(pulumiConfig: Readonly<Record<string, unknown>>): Po
     validateResource(resource, report): void {
       packConfig = resource.getConfig();
       const input = review.inputOf(resource);
-      if (input) reportAll(report, [...mistakeFor([input]), ...hiddenCluster(input)]);
+      if (input) reportAll(report, [...mistakeFor([input]), ...blindSpotOf(input)]);
     },
     validateStack(stack): void {
       packConfig = stack.getConfig();

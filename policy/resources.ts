@@ -4,8 +4,10 @@ import { isAbsolute, join } from "node:path";
 import type { PolicyResource } from "@pulumi/policy";
 import { load, loadAll } from "js-yaml";
 import { isMap } from "../core/config/merge";
+import { formatPath } from "../core/config/mistakes";
 import { API_VERSIONS, type Kind } from "../core/kubernetes/kinds";
 import { groupOf, type KubeObject, subjectOf } from "../core/kubernetes/objects";
+import { misfitOf } from "../core/live/fields";
 import type { ChartRelease, Origin, TalosChange } from "../core/world";
 import { readProps } from "./props";
 
@@ -17,6 +19,8 @@ export type Input = {
   readonly urn: string;
   readonly subject: string;
   readonly origin: Origin;
+  /** Why no rule can judge it, and what to do about that. */
+  readonly blindSpot?: string;
 } & (
   | { readonly kind: Kind; readonly object: KubeObject }
   | { readonly kind: "Release"; readonly chart: ChartRelease }
@@ -26,6 +30,10 @@ export type Input = {
 const RELEASE = "kubernetes:helm.sh/v3:Release";
 const CONFIGURATION_APPLY = "talos:machine/configurationApply:ConfigurationApply";
 const MACHINE_CONFIGS = ["machineConfigurationInput", "machineConfigurationInputWo"];
+
+/** Helm renders a Release inside the provider, so the Cluster in upstream's `cluster` chart is never seen. */
+const HIDDEN_CLUSTER =
+  "Any Cluster in this chart was not checked, as a Release shows only its values.\nFix: Use helm.v4.Chart, or pipe helm template into boardwise check.";
 
 function textOf(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
@@ -40,7 +48,11 @@ function objectInput({ name, urn, props, opts }: Resource, apiVersion: string, k
   // A resource without a name gets its logical one, and a suffix.
   const metadata = { name, ...(isNamespaceUnknown && { namespace: "[unknown]" }), ...(known.metadata as object) };
   const object = { ...known, apiVersion, kind, metadata };
-  return { urn, kind, object, subject: subjectOf(object), origin: { protect: opts.protect, unknown } };
+  // valid-cluster has more to say of a malformed Cluster.
+  const misfit = kind === "Cluster" ? undefined : misfitOf(kind, object);
+  const blindSpot =
+    misfit && `It was not checked, as ${formatPath(misfit.path)} ${misfit.message}.\nFix: Correct that field.`;
+  return { urn, kind, object, subject: subjectOf(object), origin: { protect: opts.protect, unknown }, blindSpot };
 }
 
 /** Upstream's name for a chart given as `name`, `repo/name`, `oci://host/name:tag`, an archive or a folder. */
@@ -60,7 +72,9 @@ function releaseInput({ name, urn, props }: Resource): Input {
     chart: chartName(textOf(known.chart) ?? ""),
     values: isMap(known.values) ? known.values : {},
   };
-  return { urn, kind: "Release", chart, subject: `Release/${chart.namespace}/${chart.name}`, origin: { unknown } };
+  const subject = `Release/${chart.namespace}/${chart.name}`;
+  const blindSpot = chart.chart === "cluster" ? HIDDEN_CLUSTER : undefined;
+  return { urn, kind: "Release", chart, subject, origin: { unknown }, blindSpot };
 }
 
 function talosInput({ name, urn, props }: Resource): Input {

@@ -2,7 +2,7 @@ import { API_VERSIONS } from "../core/kubernetes/kinds";
 import { readableWorld } from "../core/postgres/admission/index";
 import { storageClassNamesOf } from "../core/postgres/storage";
 import { DEFAULT_CLASS } from "../core/scheduler/volumes";
-import { declaredNodesFor } from "../core/stack/foreign";
+import { declaredNodes } from "../core/stack/nodes";
 import { objectsOf, type World } from "../core/world";
 import type { Input } from "./resources";
 import type { Settings } from "./settings";
@@ -12,10 +12,10 @@ const ALONE = Object.fromEntries(Object.keys(API_VERSIONS).map((kind) => [kind, 
 
 export function worldOf(inputs: readonly Input[], settings: Settings, extent: "one resource" | "whole stack"): World {
   const { topology, operatorVersion, detectSeconds } = settings;
-  const objects = inputs.flatMap((input) => ("object" in input ? [input.object] : []));
+  const objects = inputs.flatMap((input) => ("object" in input && !input.blindSpot ? [input.object] : []));
   return {
     topology,
-    nodes: declaredNodesFor(topology, objects),
+    nodes: declaredNodes(topology),
     nodesFrom: "declared",
     objects,
     charts: inputs.flatMap((input) => ("chart" in input ? [input.chart] : [])),

@@ -111,6 +111,14 @@ describe("the policy pack", () => {
     );
   });
 
+  it("says that a malformed workload was not checked", () => {
+    const spec = { template: { spec: { tolerations: "all" } } };
+    const { violations } = runPack([
+      resourceOf({ apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web" }, spec }),
+    ]);
+    assert.match(textOf(violations, "settings"), /not checked, as spec\.template\.spec\.tolerations must be a list/);
+  });
+
   it("ignores patches, and other projects' kinds of the same name", () => {
     const others = [
       resource("kubernetes:postgresql.cnpg.io/v1:ClusterPatch", "a", unsafe),

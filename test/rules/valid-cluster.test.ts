@@ -45,6 +45,17 @@ describe("valid-cluster", () => {
     assert.deepEqual([found.field, found.fix], [["spec", "storage", "storageClas"], "Did you mean storageClass?"]);
   });
 
+  it("only warns of a missing field that the operator stores empty", () => {
+    assert.deepEqual(
+      problemsOf(clusterWith("imagePullSecrets: [{}]")).map(({ atMost }) => atMost),
+      ["warning"],
+    );
+    assert.deepEqual(
+      problemsOf(clusterWith("superuserSecret: {}")).map(({ atMost }) => atMost),
+      [undefined],
+    );
+  });
+
   it("quotes no value", () => {
     const cluster = clusterWith("logLevel: hunter2, imageName: hunter2, env: [{ name: PGPASSWORD, value: hunter2 }]");
     assert.equal(problemsOf(cluster).length, 3);

@@ -40,6 +40,7 @@ const hba = (reference) => `postgresql: { pg_hba: ["hostssl all all $\{${referen
 
 export const SOUND = [
   "instances: 1",
+  "logLevel: '', resources: { requests: { cpu: 0.5 } }",
   "instances: null, description: a",
   `metadata: { name: ${"a".repeat(50)}, labels: { a.b/c: "" } }`,
   'imageName: "registry.test:5000/pg:17.2-minimal@sha256:abcdef"',
@@ -111,7 +112,8 @@ export const BROKEN: [string, string][] = [
   ["imageName: 'pg:12.1'", "spec.imageName"],
   [`imageName: 'pg:17', ${catalog}`, "spec.imageCatalogRef"],
   ["imageCatalogRef: { kind: ImageCatalog, name: c, major: 17 }", "spec.imageCatalogRef"],
-  ["resources: { requests: { cpu: 0.5 } }", "spec.resources.requests.cpu"],
+  ["resources: { requests: { cpu: half } }", "spec.resources.requests.cpu"],
+  ["projectedVolumeTemplate: { defaultMode: 256 }", "sources"],
   ["resources: { requests: { cpu: 2 }, limits: { cpu: 1500m } }", "spec.resources.requests.cpu"],
   ["resources: { limits: { hugepages-2Mi: 1Gi } }", "spec.resources"],
   [`resources: { requests: { memory: 1G } }, ${parameters("shared_buffers: 1GB")}`, "shared_buffers"],
@@ -177,7 +179,10 @@ export const BROKEN: [string, string][] = [
   [target("targetTime: '2027-01-01T10:00:00Z', targetLSN: 0/1"), "recoveryTarget"],
   [target("targetXID: '7'"), "backupID"],
   [target("targetTLI: '0'"), "targetTLI"],
-  ["bootstrap: { recovery: { volumeSnapshots: { storage: { kind: Secret, name: s } } } }", "volumeSnapshots.storage"],
+  [
+    "bootstrap: { recovery: { volumeSnapshots: { storage: { apiGroup: '', kind: Secret, name: s } } } }",
+    "volumeSnapshots.storage",
+  ],
   [`${source}, replica: { enabled: true, source: old }`, "spec.bootstrap"],
   [store("serverName: a"), "barmanObjectStore"],
   [store(`s3Credentials: { accessKeyId: ${key} }`), "s3Credentials"],
@@ -212,32 +217,42 @@ const SAMPLES = {
   "int-or-string": 1,
   time: "2030-01-01T00:00:00Z",
 };
-const STRAYS = ["a", "", 0, 7, -1, 0.5, true, [], ["a"], {}, { stray: "a" }, null];
+const STRAYS = ["a", "", 0, 7, -1, 0.5, true, [], ["a"], {}, { stray: "a" }];
 
 /** The least value of a type that the schema accepts. */
 function least(type: string) {
   const shape = FIELD_TABLE[type];
   if (shape?.fields)
-    return Object.fromEntries((shape.required ?? []).map((name) => [name, least(shape.fields?.[name] ?? "")]));
+    return Object.fromEntries(
+      [...(shape.required ?? []), ...(shape.expected ?? [])].map((name) => [name, least(shape.fields?.[name] ?? "")]),
+    );
   if (shape?.type) return shape.oneOf?.[0] ?? least(shape.type);
   return SAMPLES[type] ?? (type.startsWith("[]") ? [] : {});
 }
 
-/** The least value of a type with one field, at any depth, set to something right or wrong. */
-function oneFieldOf(type: string): fc.Arbitrary<unknown> {
+interface Place {
+  readonly type: string;
+  readonly isListItem?: boolean;
+  /** The least spec that has this value there. */
+  readonly around: (value: unknown) => unknown;
+}
+
+/** Every field, list item and map value in a type, at any depth. */
+function placesIn(type: string, around: Place["around"]): Place[] {
   const shape = FIELD_TABLE[type];
-  const here = fc.oneof(fc.constant(least(type)), fc.constantFrom<unknown>(...STRAYS));
-  let below: fc.Arbitrary<unknown> | undefined;
-  if (shape?.type) return shape.oneOf ? here : oneFieldOf(shape.type);
-  if (type.startsWith("[]")) below = oneFieldOf(type.slice(2)).map((item) => [item]);
-  if (type.startsWith("{}")) below = oneFieldOf(type.slice(2)).map((value) => ({ a: value }));
-  const fields = Object.entries(shape?.fields ?? {});
-  if (fields.length > 0) {
-    below = fc
-      .constantFrom(...fields)
-      .chain(([name, inner]) => oneFieldOf(inner).map((value) => ({ ...least(type), [name]: value })));
-  }
-  return below ? fc.oneof({ arbitrary: below, weight: 12 }, { arbitrary: here, weight: 1 }) : here;
+  if (shape?.type) return placesIn(shape.type, around);
+  const inside: Place[] = Object.entries(shape?.fields ?? {}).map(([name, inner]) => ({
+    type: inner,
+    around: (value) => around({ ...least(type), [name]: value }),
+  }));
+  if (type.startsWith("[]")) inside.push({ type: type.slice(2), isListItem: true, around: (item) => around([item]) });
+  if (type.startsWith("{}")) inside.push({ type: type.slice(2), around: (value) => around({ a: value }) });
+  return inside.flatMap((place) => [place, ...placesIn(place.type, place.around)]);
+}
+
+/** A right value, a stray one or none. The operator takes an empty list item, which valid-cluster does not. */
+function valueFor({ type, isListItem }: Place): fc.Arbitrary<unknown> {
+  return fc.oneof(fc.constant(least(type)), fc.constantFrom<unknown>(...STRAYS), fc.constant(isListItem ? {} : null));
 }
 
 /** All the listed Clusters, then random pairs of them, and random fields anywhere in the schema. */
@@ -246,9 +261,13 @@ export function clusterMix(version: string, seed: number, count: number): any[] 
   const pairs = fc
     .tuple(fc.constantFrom(...SOUND), fc.constantFrom(...SOUND, ...listed))
     .map((texts) => clusterWith(...texts));
-  const fields = oneFieldOf(FIELD_TABLE[version]?.fields?.spec ?? "").map((spec) =>
-    merge(BASE, { spec }, "keep-nulls"),
-  );
-  const random = fc.sample(fc.oneof(pairs, fields, fields), { seed, numRuns: count, unbiased: true });
+  const fields = fc
+    .constantFrom(...placesIn(FIELD_TABLE[version]?.fields?.spec ?? "", (spec) => merge(BASE, { spec }, "keep-nulls")))
+    .chain((place) => valueFor(place).map(place.around));
+  const random = fc.sample(fc.oneof({ arbitrary: pairs, weight: 1 }, { arbitrary: fields, weight: 4 }), {
+    seed,
+    numRuns: count,
+    unbiased: true,
+  });
   return [...listed.map((text) => clusterWith(text)), ...random];
 }

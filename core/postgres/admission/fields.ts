@@ -9,7 +9,7 @@ import type { Shape } from "./shapes";
 
 export interface FieldFault extends Refusal {
   /** A value of the wrong type cannot be read by any other check. */
-  readonly kind: "unknown" | "type" | "missing" | "value";
+  readonly kind: "unknown" | "type" | "missing" | "empty" | "value";
 }
 
 const DATE_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
@@ -21,10 +21,7 @@ const SCALARS: Readonly<Record<string, readonly [string, (value: unknown) => boo
   int32: ["a whole number under 2^31", (value) => typeof value === "number" && (value | 0) === value],
   int64: ["a whole number", Number.isInteger],
   "int-or-string": ["a whole number or text", (value) => typeof value === "string" || Number.isInteger(value)],
-  quantity: [
-    'a whole number, or a quantity as text such as "500m" or "1Gi"',
-    (value) => (typeof value === "string" ? parseQuantity(value) !== undefined : Number.isInteger(value)),
-  ],
+  quantity: ["a quantity such as 500m or 1Gi", (value) => parseQuantity(value) !== undefined],
   time: ['a time such as "2027-01-31T14:05:00Z"', (value) => typeof value === "string" && DATE_TIME.test(value)],
 };
 
@@ -58,7 +55,7 @@ class Walk {
     this.#path.pop();
   }
 
-  #object({ required = [] }: Shape, fields: Readonly<Record<string, string>>, value: unknown): boolean {
+  #object({ required = [], expected = [] }: Shape, fields: Readonly<Record<string, string>>, value: unknown): boolean {
     if (!isMap(value)) return this.#wrongType("a map", value);
     for (const key in value) {
       const type = Object.hasOwn(fields, key) ? fields[key] : undefined;
@@ -69,6 +66,9 @@ class Walk {
       this.#add("unknown", "is not a field of a Cluster, so it is refused or silently dropped", fix, [key]);
     }
     for (const key of required) if (value[key] == null) this.#add("missing", "is required", "Add it.", [key]);
+    for (const key of expected) {
+      if (value[key] == null) this.#add("empty", "is missing, and is stored as an empty value", "Add it.", [key]);
+    }
     return true;
   }
 
@@ -76,7 +76,7 @@ class Walk {
     const size = typeof value === "number" ? value : (value as string | unknown[]).length;
     const unit = typeof value === "number" ? "" : " in length";
     if (oneOf && !oneOf.includes(value as string)) {
-      this.#add("value", "has a value that is not allowed", choices(value as string, oneOf));
+      this.#add("value", "has a value that is not allowed", choices(value as string, oneOf.filter(Boolean)));
     } else if (min !== undefined && size < min) this.#add("value", `must be at least ${min}${unit}`, "Raise it.");
     else if (max !== undefined && size > max) this.#add("value", `must be at most ${max}${unit}`, "Lower it.");
     else if (pattern && !entryOf(patterns, pattern, () => new RegExp(pattern)).test(value as string)) {
@@ -99,7 +99,7 @@ class Walk {
   }
 
   #add(kind: FieldFault["kind"], problem: string, fix: string, below: Path = []): void {
-    this.faults.push({ kind, field: [...this.#path, ...below], problem, fix });
+    this.faults.push({ kind, field: [...this.#path, ...below], problem, fix, isTolerated: kind === "empty" });
   }
 }
 

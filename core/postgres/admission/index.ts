@@ -44,12 +44,14 @@ export function refusalsOf(cluster: Cluster, operator: OperatorTraits): Refusal[
   const { spec } = cluster;
   if (!spec || !isReadable(cluster, operator)) return faults;
   const isKnown = ({ field }: Refusal): boolean =>
-    faults.some((fault) => fault.field.every((step, index) => step === field[index]));
-  const refusals: Refusal[] = [...faults];
+    faults.some((fault) => !fault.isTolerated && fault.field.every((step, index) => step === field[index]));
+  const refusals: Refusal[] = [];
   for (const check of WEBHOOK) {
     for (const found of check({ cluster, spec, operator })) if (found && !isKnown(found)) refusals.push(found);
   }
-  return refusals;
+  const isSuperseded = ({ field, isTolerated }: Refusal): boolean =>
+    Boolean(isTolerated) && refusals.some((refusal) => refusal.field.join() === field.join());
+  return [...faults.filter((fault) => !isSuperseded(fault)), ...refusals];
 }
 
 /** The world less any Cluster with a value of the wrong type. Of such a Cluster, only `valid-cluster` can speak. */

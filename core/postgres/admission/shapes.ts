@@ -6,6 +6,8 @@ export interface Shape {
   /** Each field's type. Set for an object, in place of `type`. */
   readonly fields?: Readonly<Record<string, string>>;
   readonly required?: readonly string[];
+  /** Required by the schema, but the webhook fills in an empty value before the schema is applied. */
+  readonly expected?: readonly string[];
   readonly oneOf?: readonly string[];
   readonly pattern?: string;
   /** Bounds of a number, or of the length of text or a list. */

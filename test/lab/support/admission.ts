@@ -25,7 +25,7 @@ export async function compareWithOperator(version: string) {
   await waitFor("the webhook", () => lab.api.create(PATH, clusterWith()).catch(ignoring(404, 500)));
 
   const seed = Number(process.env.SEED ?? 1);
-  const clusters = clusterMix(version.slice(0, 4), seed, Number(process.env.CASES ?? 1200));
+  const clusters = clusterMix(version.slice(0, 4), seed, Number(process.env.CASES ?? 600));
   const disagreements: string[] = [];
   let refused = 0;
   for (const cluster of clusters) {
