@@ -66,13 +66,15 @@ export class Postgres extends pulumi.ComponentResource {
     });
     const ready = new Ready(`${prefix}-ready`, this.waitFor(blueprint.manifest), { parent: this, dependsOn: cluster });
     const pool = this.createAll(blueprint.pool, platform.metallb);
+    const schedule = this.createAll([blueprint.scheduledBackup], [ready]);
     const serving = this.awaitServing([
       ...this.createAll(blueprint.services, [cluster, ...platform.metallb, ...pool]),
       ...this.createAll([blueprint.pooler, ...blueprint.alerts], [cluster]),
       // A replica that joins after a database was created waits minutes for a checkpoint to write it out.
       ...this.createAll(blueprint.databases, [ready]),
+      ...schedule,
     ]);
-    this.createBackups(ready);
+    this.awaitFirstBackup(schedule);
     for (const app of blueprint.apps) this.createConnectionSecret(app, serving);
     this.outputs = this.describe(serving);
     this.registerOutputs({ layout: args.layout });
@@ -114,13 +116,12 @@ export class Postgres extends pulumi.ComponentResource {
     return new Serving(`${this.prefix}-serving`, inputs, { ...this.guarded, dependsOn: after });
   }
 
-  private createBackups(ready: Ready): void {
-    const { backupArchive, scheduledBackup } = this.args.blueprint;
+  private awaitFirstBackup(schedule: pulumi.Resource[]): void {
+    const { backupArchive } = this.args.blueprint;
     if (!backupArchive) return;
     const { destinationPath, endpointURL } = backupArchive.store.spec?.configuration ?? {};
     const inputs = this.waitFor([destinationPath, endpointURL, backupArchive.plugin]);
-    const dependsOn = this.createAll([scheduledBackup], [ready]);
-    new FirstBackup(`${this.prefix}-first-backup`, inputs, { parent: this, dependsOn });
+    new FirstBackup(`${this.prefix}-first-backup`, inputs, { parent: this, dependsOn: schedule });
   }
 
   /** Waits for `serving`, so that no app is handed a password before PostgreSQL accepts it. */

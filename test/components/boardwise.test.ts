@@ -76,7 +76,7 @@ describe("Boardwise", () => {
       "Stash",
     ]);
     const kept = guarded.flatMap(needs);
-    for (const type of [":Service", ":L2Advertisement", ":Database", ":Secret"])
+    for (const type of [":Service", ":L2Advertisement", ":Database", ":ScheduledBackup", ":Secret"])
       assert.ok(kept.includes(one(type)), type);
   });
 
