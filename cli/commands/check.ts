@@ -1,10 +1,10 @@
 import { analyseCluster } from "../../core/analysis/clusters";
+import { plannedNodes } from "../../core/analysis/planned-nodes";
 import { countBy } from "../../core/collections";
 import { UserError } from "../../core/errors";
 import { type Finding, hasError } from "../../core/findings";
 import { type KubeObject, subjectOf } from "../../core/kubernetes/objects";
 import { readableWorld } from "../../core/postgres/admission";
-import { plannedNodes } from "../../core/preflight/planned-nodes";
 import { judge } from "../../core/rules/judge";
 import { statedOperatorVersion } from "../../core/stack/foreign";
 import { declaredNodes } from "../../core/stack/nodes";
