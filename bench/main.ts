@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { dump } from "js-yaml";
 import { print, say } from "../cli/output";
 import { paragraph, table } from "../cli/output/report";
-import { findKubernetesProvider, findPulumi } from "../lab/pulumi";
+import { canPreview } from "../lab/offline-preview";
 import { findProgram } from "../lab/tools/machine";
 import { root } from "../launch/files.js";
 import { differingClusters } from "./clusters";
@@ -93,7 +93,7 @@ function liveCluster(size: Size): { args: string[]; file: string; parse: Job } {
 }
 
 async function previewComparisons(): Promise<Comparison[]> {
-  if (!findPulumi() || !findKubernetesProvider()) return [];
+  if (!(await canPreview())) return [];
   const { bundled, warm, cold } = await previewJobs(scratch);
   const work = "`pulumi preview` with the pack";
   return [
@@ -150,7 +150,9 @@ async function main(): Promise<void> {
   const commandSeconds = medianSeconds(timed, RUNS, scratch);
   const previews = await previewComparisons();
   say(
-    previews.length > 0 ? "Timing the previews." : "Previews are left out: they need pulumi. `npm start` installs it.",
+    previews.length > 0
+      ? "Timing the previews."
+      : "Previews are left out: they need the tools that `npm start` installs.",
   );
   const seconds = new Map([...commandSeconds, ...medianSeconds(jobsOf(previews), PREVIEW_RUNS, scratch)]);
 

@@ -1,13 +1,12 @@
 // The homelab's preview with the pack, as Boardwise starts it and as Pulumi would by default.
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { run } from "../lab/processes";
-import { preparePulumi } from "../lab/pulumi";
+import { preparePreview } from "../lab/offline-preview";
 import { root } from "../launch/files.js";
 import type { Job } from "./measure";
 
 const SOURCES = ["components", "core", "io", "launch", "policy", "providers"];
-const ROOT_FILES = ["index.ts", "program.js", "package.json", "Pulumi.yaml", "Pulumi.homelab.yaml"];
+const ROOT_FILES = ["index.ts", "program.js", "package.json", "Pulumi.yaml"];
 
 /** What `pulumi new` writes, with the language version that the sources need. */
 const TSCONFIG = JSON.stringify({
@@ -38,9 +37,7 @@ async function previewIn(folder: string, adjust?: (project: string) => void): Pr
   // ts-node keeps its cache in the temporary folder.
   const TMPDIR = join(folder, "tmp");
   mkdirSync(TMPDIR);
-  const env = { ...(await preparePulumi({ folder, project, stackName: "homelab" })), TMPDIR };
-  const keys = ["backupAccessKeyId", "backupSecretAccessKey"].flatMap((key) => ["--secret", `${key}=placeholder`]);
-  await run("pulumi", ["config", "set-all", ...keys], { cwd: project, env });
+  const env = { ...(await preparePreview(project, folder)), TMPDIR };
   return {
     command: ["pulumi", "preview", "--non-interactive", "--policy-pack", "policy"],
     cwd: project,

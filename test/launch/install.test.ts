@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { canPreview, preparePreview } from "../../lab/offline-preview";
 import { attempt, run } from "../../lab/processes";
-import { findKubernetesProvider, findPulumi, preparePulumi } from "../../lab/pulumi";
 import { folderWith } from "../support/cli";
 import { INSTALLED_PACK, newProject, packedTarball, repositoryCopy } from "../support/package";
 import { root } from "../support/stacks";
@@ -43,10 +43,8 @@ for (const [name, source] of Object.entries(sources)) {
     });
 
     it("previews under its pack, which stops an unsafe Cluster", async function () {
-      if (!findPulumi() || !findKubernetesProvider()) this.skip();
-      const folder = folderWith();
-      const prepared = await preparePulumi({ folder, project: cwd, stackName: "homelab" });
-      const env = { ...prepared, KUBECONFIG: join(folder, "no-kubeconfig") };
+      if (!(await canPreview())) this.skip();
+      const env = await preparePreview(cwd, folderWith());
       const preview = ["preview", "--non-interactive", ...INSTALLED_PACK];
       assert.match(await run("pulumi", preview, { cwd, env }), /\d\d to create/);
       const { code, stdout } = await attempt("pulumi", preview, { cwd, env: { ...env, UNSAFE: "1" } });
