@@ -1,5 +1,5 @@
 // Replaces a replica. Where it has a pod, the operator does the deleting, and itself never deletes a primary.
-import type { PersistentVolumeClaim } from "kubernetes-types/core/v1";
+import type { PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
 import { UNRECOVERABLE_ANNOTATION } from "../core/analysis/drain/candidates";
 import type { Database, Member } from "../core/analysis/drain/databases";
 import { deadNodeOf, jobPodsOf, planRebuild, type RebuildPlan } from "../core/analysis/drain/rebuild";
@@ -25,6 +25,13 @@ async function deleteWithoutPod({ api }: Session, world: World, database: Databa
   }
 }
 
+async function setUnrecoverable({ api }: Session, pod: Pod, value: "true" | null): Promise<void> {
+  const { resourceVersion, annotations } = pod.metadata ?? {};
+  if ((annotations?.[UNRECOVERABLE_ANNOTATION] ?? null) === value) return;
+  const metadata = { resourceVersion, annotations: { [UNRECOVERABLE_ANNOTATION]: value } };
+  await api.patch(pathOf("Pod", namespaceOf(pod), nameOf(pod)), { metadata }, "merge");
+}
+
 function isDeleted(claim: PersistentVolumeClaim): boolean {
   return claim.metadata?.deletionTimestamp !== undefined;
 }
@@ -34,24 +41,24 @@ async function discard(session: Session, world: World, database: Database, insta
   const { name, pod, volumes } = instance;
   const isUnderWay = volumes.every(({ claim }) => isDeleted(claim));
   const [refusal] = isUnderWay ? [] : planRebuild(world, database, instance).refusals;
-  if (refusal) throw new Stopped(`${refusal.problem} ${refusal.fix}`);
+  if (refusal) {
+    // Left on the pod, the mark would have the operator delete it later, with nobody watching.
+    if (pod) await setUnrecoverable(session, pod, null);
+    throw new Stopped(`${refusal.problem} ${refusal.fix}`);
+  }
   if (!pod) {
     await deleteWithoutPod(session, world, database, instance);
     return `the volumes of ${name} are being deleted`;
   }
-  const path = pathOf("Pod", namespaceOf(pod), name);
-  const { uid, resourceVersion, annotations } = pod.metadata ?? {};
-  if (annotations?.[UNRECOVERABLE_ANNOTATION] !== "true") {
-    const metadata = { resourceVersion, annotations: { [UNRECOVERABLE_ANNOTATION]: "true" } };
-    await session.api.patch(path, { metadata }, "merge");
-  }
+  await setUnrecoverable(session, pod, "true");
   // Forced any sooner, the pod would take the annotation with it, and come back on the same volume.
   const node = isUnderWay ? deadNodeOf(world, instance) : undefined;
   if (node) {
     session.say(describeAction({ action: "force-delete", instance: name, node }));
-    await session.api.delete(path, { gracePeriodSeconds: 0, preconditions: { uid } });
+    const options = { gracePeriodSeconds: 0, preconditions: { uid: pod.metadata?.uid } };
+    await session.api.delete(pathOf("Pod", namespaceOf(pod), name), options);
   }
-  return isUnderWay ? `${name} is stopping` : `the operator has yet to delete the volumes of ${name}`;
+  return isUnderWay ? `${name} is stopping` : `${name} is marked unrecoverable, and the operator has yet to delete it`;
 }
 
 /** @param judged The instance as the plan saw it. Its successor gets the same name, and must not be taken for it. */

@@ -83,6 +83,7 @@ function report(plan: DrainPlan, pace: Pace, options: DrainOptions): Block[] {
     heading("Drain"),
     table(["Node", "Board", "Verdict", "What"], rows),
     ...(plan.nodes.length > 1 ? [paragraph(PACES[pace])] : []),
+    ...plan.notes.map((note) => paragraph(toned("warn", note))),
     ...plan.nodes.flatMap(detailsOf),
     ...listSection("Not checked", plan.notChecked),
     ...(isBlocked ? [] : [...stepsSection(plan.steps), ...executeHint(options, plan.steps)]),

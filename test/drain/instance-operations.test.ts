@@ -157,6 +157,14 @@ describe("carrying out a rebuild", () => {
     assert.deepEqual(fake.writes, []);
   });
 
+  it("takes its mark back if the primary fails before the operator has acted", async () => {
+    const fake = withFar("unready");
+    fake.tick = () => fake.change("Pod", "pg-1", { status: { conditions: ready(false) } });
+    await assert.rejects(rebuildFar(fake), /No caught-up copy/);
+    assert.deepEqual(fake.writes, ["mark pg-3", "mark pg-3"]);
+    assert.equal(fake.find("Pod", "pg-3").metadata.annotations["alpha.cnpg.io/unrecoverable"], undefined);
+  });
+
   it("touches nothing on a refusal", async () => {
     const fake = new FakeCluster(nodes(), database(undefined, { primary: 3 }));
     await assert.rejects(rebuildFar(fake), /not touched/);

@@ -255,6 +255,12 @@ describe("what a drained node takes with it", () => {
     assert.deepEqual(verdicts(planDrain(live(), ["rock2", "rock3"], "in-turn")), ["rock2 safe", "rock3 safe"]);
   });
 
+  it("counts a cordoned member as up, and says so", () => {
+    const { verdict, notes } = one(live(nodes({ cordoned: ["rock3"] })), "rock2");
+    assert.equal(verdict, "safe");
+    assert.match(notes[0], /quorum needs rock3/);
+  });
+
   it("is an outage for the last announcer, control-plane nodes being excluded", () => {
     assertStops(live(database(), address(["rock3", "rock4"])), "rock4", "outage", /192.0.2.10.*last announcer/);
     assert.equal(one(live(database(), address(["rock4", "rock6"])), "rock4").verdict, "safe");
@@ -309,6 +315,12 @@ describe("draining several nodes", () => {
       "in-turn",
     );
     assert.deepEqual(verdicts(plan), ["rock5 safe", "rock2 safe"]);
+  });
+
+  it("says that a Cluster which is not whole will hold up the second node", () => {
+    const world = live(database(undefined, { health: { "pg-3": { is: "disconnected" } } }));
+    assert.match(planDrain(world, ["rock6", "rock7"], "in-turn").notes[0], /not whole, as pg-3 is not streaming/);
+    assert.deepEqual(planDrain(live(database()), ALL, "in-turn").notes, []);
   });
 
   it("plans no uncordon for someone else's cordon", () => {

@@ -35,6 +35,10 @@ describe("promote", () => {
     assert.deepEqual(moves(home(live(unwell({ lag: 8192 })))), ["pg-1>pg-2"]);
   });
 
+  it("switches over where a supervised update waits for just that", () => {
+    assert.deepEqual(moves(manual(live(away({ status: { phase: "Waiting for user action" } })), "2")), ["pg-1>pg-2"]);
+  });
+
   it("does nothing for a primary that is at home, or is the one named", () => {
     for (const plan of [home(live(database())), manual(live(database()), "1")]) {
       assert.deepEqual([plan.steps, plan.refusals], [[], []]);

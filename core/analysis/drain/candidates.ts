@@ -15,8 +15,15 @@ export const LAG_NOT_CHECKED =
 /** A primary hands over the rest as it shuts down. Some lag must pass, or no busy database could ever switch. */
 const MAX_LAG_BYTES = 1024 * 1024;
 
-/** The last two linger after the new primary has taken over, until every instance is ready. */
-const PHASES_AT_REST = [HEALTHY_PHASE, "Waiting for the instances to become active", SWITCHOVER_PHASE, "Failing over"];
+const PHASES_AT_REST = [
+  HEALTHY_PHASE,
+  "Waiting for the instances to become active",
+  "Waiting for user action",
+  "Cluster upgrade delayed",
+  // These two linger after the new primary has taken over, until every instance is ready.
+  SWITCHOVER_PHASE,
+  "Failing over",
+];
 
 /** `kubectl get` output holds no lag. A plan made from it says so, and is never carried out. */
 export const holdsNoLag = perWorld((world): boolean => {

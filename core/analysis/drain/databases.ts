@@ -3,7 +3,7 @@ import type { Node } from "kubernetes-types/core/v1";
 import { choices } from "../../config/mistakes";
 import { UserError } from "../../errors";
 import type { Kind } from "../../kubernetes/kinds";
-import { nameOf, namespaceOf } from "../../kubernetes/objects";
+import { nameOf } from "../../kubernetes/objects";
 import { conditionOf, isNodeDown } from "../../live/status";
 import type { Cluster } from "../../postgres/api";
 import { CORDON_TAINT } from "../../scheduler/taints";
@@ -11,6 +11,7 @@ import { homeOf } from "../../stack/nodes";
 import { objectsOf, perWorld, type World } from "../../world";
 import { type Instance, instancesOf, isHibernated } from "../instances";
 import { nodesByName } from "../live-nodes";
+import { qualifiedName } from "../observed";
 import { synchronyOf } from "../outages/replication";
 
 export interface Member extends Instance {
@@ -37,7 +38,7 @@ const DRAIN_TAINTS = new Set([
 export const databasesOf = perWorld((world): ReadonlyMap<string, Database> => {
   const databases = objectsOf(world, "Cluster")
     .map((cluster) => ({
-      id: `${namespaceOf(cluster)}/${nameOf(cluster)}`,
+      id: qualifiedName(cluster),
       cluster,
       home: homeOf(world.topology, cluster),
       instances: instancesOf(world, cluster).map((instance) => ({

@@ -27,6 +27,7 @@ import {
   startRehearsal,
 } from "./rehearsal";
 import { type Action, type Step, type Switchover, stepOf } from "./steps";
+import { whyNotWhole } from "./wholeness";
 import { assessWorkloads } from "./workloads";
 
 export type Verdict = "safe" | "switchover" | "blocked" | "outage";
@@ -46,6 +47,7 @@ export interface DrainPlan {
   readonly nodes: readonly NodePlan[];
   /** None for a blocked node. */
   readonly steps: readonly Step[];
+  readonly notes: readonly string[];
   readonly notChecked: readonly string[];
 }
 
@@ -156,6 +158,15 @@ function bringBack(rehearsal: Rehearsal, node: Node, effects: Effects): Action[]
   ];
 }
 
+function notWholeIn(world: World): string[] {
+  return [...databasesOf(world).values()].flatMap((database) => {
+    const why = whyNotWhole(world, database);
+    return why
+      ? [`${database.id} is not whole, as ${why}. Until it is, \`--then\` does not go on to a second node.`]
+      : [];
+  });
+}
+
 function notCheckedIn(world: World): string[] {
   const { PodDisruptionBudget: budgets, PersistentVolume: volumes, PersistentVolumeClaim: claims } = world.unread;
   return [
@@ -192,5 +203,6 @@ export function planDrain(world: World, names: readonly string[], pace: Pace): D
       return { name, board: boardOfNode(world, name) ?? null, verdict, switchovers, obstacles, singletons, notes };
     },
   );
-  return { nodes, steps: actions.map(stepOf), notChecked: notCheckedIn(world) };
+  const notes = pace === "in-turn" && ordered.length > 1 && !ordered.some(hasOurCordon) ? notWholeIn(world) : [];
+  return { nodes, steps: actions.map(stepOf), notes, notChecked: notCheckedIn(world) };
 }

@@ -16,7 +16,18 @@ export function assessQuorum({ world, away }: Rehearsal, effects: Effects): void
   // A node that is already down takes nothing more from the quorum.
   if (!members.includes(effects.node) || away.has(effects.node)) return;
   const others = members.filter((node) => away.has(node) || !nodesByName(world).has(node));
-  if (keepsQuorum(world.topology, new Set([...others, effects.node]))) return;
+  const keepsQuorumWithout = (...more: string[]): boolean =>
+    keepsQuorum(world.topology, new Set([...others, effects.node, ...more]));
+  if (keepsQuorumWithout()) {
+    const cordoned = members.filter(
+      (node) => node !== effects.node && nodesByName(world).get(node)?.spec?.unschedulable,
+    );
+    if (keepsQuorumWithout(...cordoned)) return;
+    effects.notes.push(
+      `While ${effects.node} is down, etcd's quorum needs ${listed(cordoned)}, although cordoned, to stay up.`,
+    );
+    return;
+  }
   const without = listed([...others, effects.node]);
   effects.obstacles.push({
     verdict: "outage",

@@ -5,12 +5,13 @@ import { labelsOf, matchesNodeSelector } from "../../kubernetes/selectors";
 import { pgStatusOf } from "../../live/pg-status";
 import { isFinished, isNodeDown } from "../../live/status";
 import { INSTANCE_NAME_LABEL } from "../../postgres/api";
-import { instancePod, JOB_ROLE_LABEL, objectStoreName } from "../../postgres/pods";
+import { objectStoreOf } from "../../postgres/archives";
+import { instancePod, JOB_ROLE_LABEL } from "../../postgres/pods";
 import { describeReason } from "../../scheduler/reasons";
 import { schedulerOf } from "../../scheduler/scheduler";
 import { allowedTopologyOf, claimNamesOf, storageClassOf } from "../../scheduler/volumes";
 import { counted, listed } from "../../words";
-import { findObject, objectsOf, type World } from "../../world";
+import { objectsOf, type World } from "../../world";
 import { boardOfNode, nodesByName } from "../live-nodes";
 import { holdsNoLag, LAG_NOT_CHECKED, whyNoPrimary, whyNotCaughtUp, whyUnattended } from "./candidates";
 import {
@@ -101,7 +102,7 @@ function objectToLoss(world: World, database: Database, instance: Member): Objec
 function placeReplacement(world: World, database: Database, old: Member): { feasible: string[]; rejected: string[] } {
   const { cluster } = database;
   const scheduler = schedulerOf(world);
-  const store = findObject(world, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster));
+  const store = objectStoreOf(world, cluster);
   const verdict = scheduler.trial(() => {
     for (const pod of [old.pod, ...jobPodsOf(world, database, old.name)]) if (pod) scheduler.move(pod);
     return scheduler.schedule(instancePod(cluster, 2, store));
