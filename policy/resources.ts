@@ -77,13 +77,23 @@ function releaseInput({ name, urn, props }: Resource): Input {
   return { urn, kind: "Release", chart, subject, origin: { unknown }, blindSpot };
 }
 
+/** What one operation of a JSON patch sets or removes, in the form of Talos's other patches. */
+function asMergePatch(operation: unknown): unknown {
+  if (!isMap(operation) || !["add", "replace", "remove"].includes(String(operation.op))) return undefined;
+  const steps = String(operation.path).split("/").slice(1);
+  const value = operation.op === "remove" ? { $patch: "delete" } : operation.value;
+  return steps.reduceRight((inner, step) => ({ [step.replaceAll("~1", "/").replaceAll("~0", "~")]: inner }), value);
+}
+
 function talosInput({ name, urn, props }: Resource): Input {
   const { known, unknown } = readProps(props, ["node", "applyMode", "onDestroy", "configPatches", ...MACHINE_CONFIGS]);
   const unread = [...unknown];
   const documents = [...MACHINE_CONFIGS, "configPatches"].flatMap((key) =>
     [known[key] ?? []].flat().flatMap((text) => {
       try {
-        return loadAll(String(text)).filter(isMap);
+        return loadAll(String(text))
+          .flatMap((document) => (Array.isArray(document) ? document.map(asMergePatch) : document))
+          .filter(isMap);
       } catch {
         // The parser's message quotes the config, which holds the cluster's keys.
         unread.push(key);

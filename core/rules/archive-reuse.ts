@@ -11,7 +11,13 @@ function check(world: World): Problem[] {
     const archive = writtenArchive(world, cluster);
     return archive ? [{ cluster, archive, subject: subjectOf(cluster), key: archiveKey(archive) }] : [];
   });
-  const byArchive = groupBy(writers, ({ key }) => key);
+  // The archive belongs to a Cluster that was not restored, if there is one, whatever the order of the inputs.
+  const rank = ({ cluster, subject }: (typeof writers)[number]): string =>
+    `${cluster.spec?.bootstrap?.recovery ? 1 : 0}${subject}`;
+  const byArchive = groupBy(
+    writers.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1)),
+    ({ key }) => key,
+  );
   return writers.flatMap(({ cluster, archive: { folder, field }, subject, key }): Problem[] => {
     const restored = restoredArchive(world, cluster);
     if (restored && archiveKey(restored) === key) {

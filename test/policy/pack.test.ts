@@ -248,6 +248,14 @@ describe("the policy pack", () => {
       assert.match(textOf(apply({ applyMode: UNKNOWN }).violations, "talos-no-reboot"), /not checked/);
     });
 
+    it("reads JSON patches too", () => {
+      const patch = (op) =>
+        JSON.stringify([{ op, path: "/machine/nodeLabels/node-role.kubernetes.io~1worker", value: "" }]);
+      const blocked = (...configPatches) => policiesOf(apply({ applyMode: "no_reboot", configPatches }).blocking);
+      assert.deepEqual(blocked(patch("add")), ["talos-labels"]);
+      assert.deepEqual(blocked(patch("add"), patch("remove")), []);
+    });
+
     it("reads patches, and quotes nothing of a config", () => {
       const configPatches = ["machine: { nodeTaints: { role: 'db:NoSchedule' } }", "token: hunter2\n\t: [", UNKNOWN];
       const { violations, blocking } = apply({ applyMode: "no_reboot", configPatches });

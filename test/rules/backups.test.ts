@@ -87,7 +87,7 @@ describe("the backup rules", () => {
 
     it("objects to two Clusters in one archive", () => {
       const second = clusterWith("metadata: { name: second }", archiving("store", "serverName: pg"));
-      assert.match(said(archived, second), /as Cluster\/default\/pg does/);
+      assert.match(said(second, archived), /as Cluster\/default\/pg does/);
     });
   });
 

@@ -119,6 +119,15 @@ describe("safe-change", () => {
       assert.deepEqual(change({ boards: ["bletchley1", "bletchley2"] }, running(), { topology }), NOTHING);
     });
 
+    it("lets a taint go together with its toleration, but not the toleration alone", () => {
+      const taints = [{ key: "role", effect: "NoSchedule" }];
+      const nodeGroups = { db: { nodes: ["rock5"], taints } };
+      const before = running({ placement: { tolerations: [{ key: "role", operator: "Exists" }] } });
+      before.nodes = worldWith({}, { nodeGroups }).nodes;
+      assert.equal(change({}, before).errors, "");
+      assert.match(change({}, before, { nodeGroups }).errors, /pg-3 .*stranded.*taint role/);
+    });
+
     it("lets volumes that can move do so", () => {
       assert.equal(change({ home: "bletchley2" }, running({}, { pinned: false })).errors, "");
     });

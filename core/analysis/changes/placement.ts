@@ -3,9 +3,10 @@ import type { Node, Pod } from "kubernetes-types/core/v1";
 import { nameOf } from "../../kubernetes/objects";
 import type { Cluster, ClusterSpec } from "../../postgres/api";
 import { objectStoreOf } from "../../postgres/archives";
-import { instanceCount, instancePod } from "../../postgres/pods";
+import { instanceCount, instancePod, objectStoreName } from "../../postgres/pods";
 import { describeReason } from "../../scheduler/reasons";
 import { Scheduler } from "../../scheduler/scheduler";
+import { describeTaint } from "../../scheduler/taints";
 import { homeOf } from "../../stack/nodes";
 import { listed } from "../../words";
 import { perWorld, type World } from "../../world";
@@ -22,23 +23,23 @@ function isTroubled({ spec }: Node): boolean {
   return Boolean(spec?.unschedulable || spec?.taints?.some(({ key }) => PASSING_TAINT.test(key)));
 }
 
-function recovered(node: Node, labels = node.metadata?.labels): Node {
+function recovered(node: Node): Node {
   const taints = node.spec?.taints?.filter(({ key }) => !PASSING_TAINT.test(key));
-  return { ...node, metadata: { ...node.metadata, labels }, spec: { ...node.spec, unschedulable: false, taints } };
+  return { ...node, spec: { ...node.spec, unschedulable: false, taints } };
 }
 
-const healthyNow = perWorld(
-  (before) => new Scheduler({ ...before, nodes: before.nodes.map((node) => recovered(node)) }),
-);
+const healthyNow = perWorld((before) => new Scheduler({ ...before, nodes: before.nodes.map(recovered) }));
 
-/** The live nodes with the labels that `up` sets. Its new taints have an analysis of their own. */
+/** The nodes as `up` leaves them, but for its new taints, which have an analysis of their own. */
 const healthyAfter = perWorld((world): Scheduler => {
   const before = world.before ?? world;
-  const labelsOf = (node: Node): Record<string, string> | undefined => {
-    const planned = nodesByName(world).get(nameOf(node))?.metadata?.labels;
-    return world.nodesFrom === "cluster" ? planned : { ...node.metadata?.labels, ...planned };
-  };
-  return new Scheduler({ ...before, nodes: before.nodes.map((node) => recovered(node, labelsOf(node))) });
+  const nodes = world.nodes.flatMap((planned) => {
+    const live = nodesByName(before).get(nameOf(planned));
+    const present = new Set(live?.spec?.taints?.map(describeTaint));
+    const taints = planned.spec?.taints?.filter((taint) => present.has(describeTaint(taint)));
+    return live ? [recovered({ ...live, metadata: planned.metadata, spec: { taints } })] : [];
+  });
+  return new Scheduler({ ...before, nodes });
 });
 
 function podFor(world: World, cluster: Cluster, serial: number): Pod {
@@ -95,7 +96,10 @@ function wayOut({ cluster }: Change, { name, isPrimary }: Instance): string {
 
 export function strandingHarms(change: Change): Harm[] {
   const { world, before, cluster, live, from, to } = change;
-  const isEdited = differ(placementOf(from), placementOf(to)) || differ(from.resources, to.resources);
+  const isEdited =
+    differ(placementOf(from), placementOf(to)) ||
+    differ(from.resources, to.resources) ||
+    objectStoreName(live) !== objectStoreName(cluster);
   const unread = (["Node", "Pod", "PersistentVolumeClaim", "PersistentVolume"] as const).filter(
     (kind) => before.unread[kind],
   );

@@ -74,7 +74,7 @@ export function replicationRefusals(candidate: Candidate): Refusals {
   const { cluster, spec } = candidate;
   const [min, max] = [spec.minSyncReplicas ?? 0, spec.maxSyncReplicas ?? 0];
   const constraint = spec.postgresql?.syncReplicaElectionConstraint;
-  const lease = { ...DEFAULT_LEASE, ...spec.primaryLease };
+  const lease = (key: keyof typeof DEFAULT_LEASE): number => spec.primaryLease?.[key] ?? DEFAULT_LEASE[key];
   return [
     ...synchronousRefusals(candidate),
     ...slotRefusals(candidate),
@@ -92,9 +92,9 @@ export function replicationRefusals(candidate: Candidate): Refusals {
     spec.primaryUpdateStrategy === "supervised" &&
       instanceCount(cluster) === 1 &&
       refusal("spec.primaryUpdateStrategy", "cannot be supervised with one instance", "Remove it, or add a replica."),
-    lease.leaseDurationSeconds <= lease.renewDeadlineSeconds &&
+    lease("leaseDurationSeconds") <= lease("renewDeadlineSeconds") &&
       refusal("spec.primaryLease.leaseDurationSeconds", "must be more than renewDeadlineSeconds", "Raise it."),
-    lease.renewDeadlineSeconds * 5 <= lease.retryPeriodSeconds * 6 &&
+    lease("renewDeadlineSeconds") * 5 <= lease("retryPeriodSeconds") * 6 &&
       refusal("spec.primaryLease.renewDeadlineSeconds", "must be more than 1.2 times retryPeriodSeconds", "Raise it."),
   ];
 }
