@@ -13,10 +13,11 @@ import { counted } from "../words";
 import { objectsOf, perWorld, type World } from "../world";
 import { AFFINITY_FIELD, describeCase, unlessDoubted } from "./layout-rule";
 
+/** Only for storage that is known to be node-local: `distinct-nodes` already speaks of the rest. */
 function sharedNode(world: World, cluster: Cluster): Problem[] {
   const { layouts, reaches, doubts } = proofOf(world, cluster);
   const layout = layouts.installs.find(({ sharesNode }) => sharesNode);
-  if (!layout || !reaches.includes("node")) return [];
+  if (!layout || reaches.some((reach) => reach !== "node")) return [];
   const problem: Problem = {
     subject: subjectOf(cluster),
     field: AFFINITY_FIELD,

@@ -33,8 +33,19 @@ function doubtsAbout({ doubts }: Posed, { obstacles }: Stuck, neverFits: boolean
   return neverFits && lacksPlaces ? [] : doubts;
 }
 
-function undeclaredLabels(place: Place, { undeclared }: Posed): Problem[] {
-  if (undeclared.length === 0) return [];
+/** The pods fit under the rules that could be judged, which says nothing of the others. */
+function unjudgedRules(place: Place, { undeclared, doubts }: Posed): Problem[] {
+  if (doubts.length === 0) return [];
+  if (undeclared.length === 0) {
+    return [
+      {
+        ...place,
+        problem: `Not checked: ${listed(doubts)}.`,
+        fix: "`boardwise why` asks among the pods that run.",
+        atMost: "info",
+      },
+    ];
+  }
   return [
     {
       ...place,
@@ -68,11 +79,11 @@ function clusterProblems(world: World, cluster: Cluster): Problem[] {
   const place = { subject: subjectOf(cluster), field: AFFINITY_FIELD };
   const layout = [...installs, ...afterDrains].find(({ pending }) => pending > 0);
   const stuck = layout?.example.stuck;
-  if (!stuck) return exhaustive ? undeclaredLabels(place, proof) : [notSearched(place.subject)];
+  if (!stuck) return exhaustive ? unjudgedRules(place, proof) : [notSearched(place.subject)];
+  if (space.families.length === 0) return [noNode(world, place, proof)];
 
   const neverFits = exhaustive && installs.every(({ pending }) => pending > 0);
   const crowded = neverFits && crowdedHome(cluster, proof);
-  if (space.families.length === 0) return [noNode(world, place, proof)];
   const example = describeCase(cluster, layout, !installs.includes(layout));
   if (crowded) return [{ ...place, problem: `${crowded.problem} For example: ${example}.`, fix: crowded.fix }];
   const { cause, fix } = diagnoseStuck(world, space, stuck);
@@ -118,7 +129,7 @@ function workloadProblems(world: World, workload: Workload): Problem[] {
   const { stuck: outcome, neverFits, exhaustive } = fitOf(posed.space);
   if (!outcome?.stuck) {
     return exhaustive
-      ? [...undeclaredLabels(place, posed), ...stalledRollout(world, workload, posed)]
+      ? [...unjudgedRules(place, posed), ...stalledRollout(world, workload, posed)]
       : [notSearched(subject)];
   }
   const { cause, fix } = diagnoseStuck(world, posed.space, outcome.stuck);

@@ -45,7 +45,7 @@ export function allowedTopologyOf({ allowedTopologies }: StorageClass): NodeSele
 }
 
 /** Whether the volume's node affinity and zone labels allow the node. */
-export function volumeReaches(volume: PersistentVolume, node: Node): boolean {
+function volumeReaches(volume: PersistentVolume, node: Node): boolean {
   const [own, nodes] = [labelsOf(volume), labelsOf(node)];
   const inZone =
     ZONE_LABELS.every((key) => nodes[key] === undefined) ||

@@ -156,6 +156,12 @@ describe("schedulable", () => {
     }
   });
 
+  it("says that it did not check an affinity to other pods", () => {
+    const terms = [{ topologyKey: HOST, labelSelector: { matchLabels: { app: "cache" } } }];
+    const found = findings(schedulable, [deployment(1, { affinity: { podAffinity: { [REQUIRED]: terms } } })]);
+    assertFinds(found, "info", /^Not checked: the affinity to pods matching app=cache/);
+  });
+
   it("still refuses what no label could mend", () => {
     assertFinds(
       findings(schedulable, [cluster(...OWN_BOARD, { affinity: { nodeSelector: { disk: "nvme" } } })]),
@@ -271,7 +277,7 @@ describe("drainable", () => {
       "warning",
       /writes hang/,
     );
-    assert.deepEqual(findings(drainable, [cluster(), MOVABLE]), []);
+    for (const storage of [[MOVABLE], []]) assert.deepEqual(findings(drainable, [cluster(), ...storage]), []);
   });
 
   it("finds budgets that allow no eviction", () => {

@@ -6,7 +6,7 @@ import type { Outcome } from "./search";
 import type { BoardSeats, Seat, Space } from "./space";
 
 /** Past this many, a report lists one layout for all that differ only by swapping like boards. */
-export const MOST_LAYOUTS_LISTED = 256;
+const MOST_LAYOUTS_LISTED = 256;
 
 type Swap = ReadonlyMap<BoardSeats, BoardSeats>;
 

@@ -2,6 +2,7 @@
 import type { NodeSelector } from "kubernetes-types/core/v1";
 import type { StorageClass } from "kubernetes-types/storage/v1";
 import type { Cluster } from "../../postgres/api";
+import { storageClassNamesOf } from "../../postgres/storage";
 import { allowedTopologyOf, NO_PROVISIONER, storageClassOf, ZONE_LABEL } from "../../scheduler/volumes";
 import type { World } from "../../world";
 import type { Reach } from "./search";
@@ -31,11 +32,8 @@ function reachOf(world: World, storageClass: StorageClass | undefined): Reach | 
   return NETWORKED.test(provisioner) ? "anywhere" : undefined;
 }
 
-export function storageLimitsOf(world: World, { spec }: Cluster): StorageLimits {
-  const others = [spec?.walStorage, ...(spec?.tablespaces?.map(({ storage }) => storage) ?? [])].filter(Boolean);
-  const classes = [spec?.storage, ...others].map((storage) =>
-    storageClassOf(world, storage?.storageClass ?? storage?.pvcTemplate?.storageClassName),
-  );
+export function storageLimitsOf(world: World, cluster: Cluster): StorageLimits {
+  const classes = storageClassNamesOf(cluster).map((name) => storageClassOf(world, name));
   const known = classes.map((storageClass) => reachOf(world, storageClass));
   const tightest = (["node", "board"] as const).find((reach) => known.includes(reach)) ?? "anywhere";
   return {

@@ -5,7 +5,7 @@ import { namespaceOf } from "../../kubernetes/objects";
 import { hasLabels, labelsOf } from "../../kubernetes/selectors";
 import { isFinished } from "../../live/status";
 import { type Cluster, STORE_BOARD_ANNOTATION } from "../../postgres/api";
-import { objectStoreName } from "../../postgres/pods";
+import { objectStoreOf } from "../../postgres/archives";
 import { findObject, objectsOf, perWorld, type World } from "../../world";
 import { boardsByNode } from "../layouts/nodes";
 import { usableNodesOf } from "../layouts/space";
@@ -58,7 +58,7 @@ const byService = perWorld(() => new Map<string, { store?: BackupStore }>());
 
 /** Undefined where the Cluster has none, or nothing shows where it runs. */
 export function backupStoreOf(world: World, cluster: Cluster): BackupStore | undefined {
-  const objectStore = findObject(world, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster));
+  const objectStore = objectStoreOf(world, cluster);
   const board = objectStore?.metadata?.annotations?.[STORE_BOARD_ANNOTATION];
   if (board) return onBoard(board);
   const { endpointURL = "" } = objectStore?.spec?.configuration ?? cluster.spec?.backup?.barmanObjectStore ?? {};

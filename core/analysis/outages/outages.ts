@@ -18,7 +18,7 @@ import { type Tolls, tollsOf } from "./tolls";
 import { type Course, fateOf } from "./writes";
 
 /** In a larger cluster, one node is reported for all those of its board that fare the same. */
-export const MOST_NODES_LISTED = 32;
+const MOST_NODES_LISTED = 32;
 
 /** What a failure does around the Cluster. */
 interface Setting extends Pick<Outage, "apiSurvives" | "operatorSurvives" | "backupsSurvive" | "addressAnswers"> {
