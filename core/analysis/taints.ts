@@ -1,9 +1,10 @@
 // What the node groups' taints would do to the pods that run now.
-import type { Node, Pod, Taint, Toleration } from "kubernetes-types/core/v1";
+import type { Pod, Taint, Toleration } from "kubernetes-types/core/v1";
 import { isMap } from "../config/merge";
 import type { Problem } from "../findings";
 import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { labelsOf } from "../kubernetes/selectors";
+import { relabelledNodes } from "../preflight/planned-nodes";
 import { Scheduler } from "../scheduler/scheduler";
 import { describeTaint, matchesTaint, tolerates } from "../scheduler/taints";
 import { unknownClaims } from "../scheduler/volumes";
@@ -11,6 +12,7 @@ import { podTemplateOf } from "../scheduler/workloads";
 import { nodeIntents } from "../stack/nodes";
 import type { World } from "../world";
 import { isInstancePod } from "./instances";
+import { nodesByName } from "./live-nodes";
 import { controllerOf, type PodGroup, podGroups } from "./owners";
 
 type Harm = "evicted" | "stranded" | "unknown";
@@ -21,23 +23,17 @@ interface Hit {
   readonly taint: Taint;
 }
 
-/** The live nodes as `up` would leave them, and the taints that it would add to each. */
-function taintedNodes(world: World, before: World): { nodes: Node[]; added: Map<string | undefined, Taint[]> } {
-  const intents = new Map(nodeIntents(world.topology).map((intent) => [intent.name, intent]));
+/** The taints that `up` would add, by node, without those that only discourage. */
+function addedTaints(world: World, before: World): Map<string | undefined, Taint[]> {
   const added = new Map<string | undefined, Taint[]>();
-  const nodes = before.nodes.map((node) => {
-    const { labels = {}, taints = [] } = intents.get(nameOf(node)) ?? {};
-    const current = node.spec?.taints ?? [];
-    const known = new Set(current.map(describeTaint));
-    const fresh = taints.filter((taint) => taint.effect !== "PreferNoSchedule" && !known.has(describeTaint(taint)));
-    if (fresh.length > 0) added.set(nameOf(node), fresh);
-    return {
-      ...node,
-      metadata: { ...node.metadata, labels: { ...labelsOf(node), ...labels } },
-      spec: { ...node.spec, taints: [...current, ...fresh] },
-    };
-  });
-  return { nodes, added };
+  for (const { name, taints } of nodeIntents(world.topology)) {
+    const known = nodesByName(before).get(name)?.spec?.taints?.map(describeTaint) ?? [];
+    const fresh = taints.filter(
+      (taint) => taint.effect !== "PreferNoSchedule" && !known.includes(describeTaint(taint)),
+    );
+    if (fresh.length > 0) added.set(name, fresh);
+  }
+  return added;
 }
 
 /** The tolerations that the same `up` gives the pod's successors, if the pod is the stack's. */
@@ -93,9 +89,9 @@ function problemOf(group: PodGroup, harm: Harm, hits: readonly Hit[]): Problem {
 export function taintProblems(world: World): Problem[] {
   const { before } = world;
   if (!before) return [];
-  const { nodes, added } = taintedNodes(world, before);
+  const added = addedTaints(world, before);
   if (added.size === 0) return [];
-  const scheduler = new Scheduler({ ...before, nodes });
+  const scheduler = new Scheduler({ ...before, nodes: relabelledNodes({ ...before, topology: world.topology }) });
 
   const hitsOf = (group: PodGroup, pod: Pod): Hit[] => {
     const taints = added.get(pod.spec?.nodeName);

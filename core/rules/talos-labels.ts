@@ -4,7 +4,7 @@ import { isLabelKey, isLabelValue } from "../kubernetes/labels";
 import { nodeIntents } from "../stack/nodes";
 import { isControlPlaneConfig, readSection, type Section, sectionPath } from "../talos/documents";
 import { workerMaySet } from "../talos/restriction";
-import { perWorld, type TalosChange, type World } from "../world";
+import { perWorld, type TalosChange } from "../world";
 
 const rolesByAddress = perWorld(
   ({ topology }): Map<string | undefined, boolean> =>
@@ -44,9 +44,8 @@ function illegalEntries(change: TalosChange): Problem[] {
   );
 }
 
-function forbiddenEntries(change: TalosChange, world: World): Problem[] {
-  const isControlPlane = isControlPlaneConfig(change.documents) ?? rolesByAddress(world).get(change.node);
-  if (isControlPlane) return [];
+/** @param isWorker False where the node's role is unknown. */
+function forbiddenEntries(change: TalosChange, isWorker: boolean): Problem[] {
   const labels = Object.keys(readSection(change.documents, "labels")).filter((key) => !workerMaySet(key));
   // A worker passes the taints of a KubeNodeConfig to the kubelet, for its first registration alone.
   const taints = Object.keys(readSection(change.documents, "taints")).filter(
@@ -56,7 +55,6 @@ function forbiddenEntries(change: TalosChange, world: World): Problem[] {
     ...labels.map((key) => ({ entry: `label ${key}`, field: fieldOf(change, "labels", key) })),
     ...taints.map((key) => ({ entry: `taint ${key}`, field: fieldOf(change, "taints", key) })),
   ];
-  const isWorker = isControlPlane === false;
   return entries.map(({ entry, field }) => ({
     subject: change.subject,
     problem:
@@ -73,5 +71,16 @@ export const talosLabels: Rule = {
   description: "No label or taint in a Talos config will block the node's update of its Node object.",
   scope: "resource",
   severity: "error",
-  check: (world) => world.talos.flatMap((change) => [...illegalEntries(change), ...forbiddenEntries(change, world)]),
+  check(world): Problem[] {
+    // Thousands of nodes may share one patch, and what suits a worker suits any node.
+    const suitWorkers = new Set<readonly unknown[]>();
+    return world.talos.flatMap((change) => {
+      if (suitWorkers.has(change.documents)) return [];
+      const isControlPlane = isControlPlaneConfig(change.documents) ?? rolesByAddress(world).get(change.node);
+      if (isControlPlane) return illegalEntries(change);
+      const problems = [...illegalEntries(change), ...forbiddenEntries(change, isControlPlane === false)];
+      if (problems.length === 0) suitWorkers.add(change.documents);
+      return problems;
+    });
+  },
 };

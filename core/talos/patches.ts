@@ -1,5 +1,6 @@
 // The stack's Talos patches, for the rules and for people's repositories.
 import { dump } from "js-yaml";
+import { entryOf } from "../collections";
 import type { TalosChange } from "../world";
 import { patchFor } from "./documents";
 import { type NodeSettings, type NodeStack, nodeSettings } from "./settings";
@@ -20,11 +21,12 @@ function talosNodes(stack: NodeStack): NodeSettings[] {
 }
 
 export function talosChanges(stack: NodeStack): TalosChange[] {
+  const patches = new Map<NodeSettings["viaTalos"], object[]>();
   return talosNodes(stack).map(({ node, viaTalos }) => ({
     subject: `Node/${node}`,
     node,
     mode: "no_reboot",
-    documents: patchFor([], viaTalos),
+    documents: entryOf(patches, viaTalos, () => patchFor([], viaTalos)),
   }));
 }
 
@@ -34,7 +36,13 @@ function patchFile(name: string, nodes: readonly string[], patch: string): Patch
 
 /** One patch for each board, or for each of its nodes where they differ. */
 export function talosPatchFiles(stack: NodeStack): PatchFile[] {
-  const patches = new Map(talosNodes(stack).map(({ node, viaTalos }) => [node, patchText(patchFor([], viaTalos))]));
+  const texts = new Map<NodeSettings["viaTalos"], string>();
+  const patches = new Map(
+    talosNodes(stack).map(({ node, viaTalos }) => [
+      node,
+      entryOf(texts, viaTalos, () => patchText(patchFor([], viaTalos))),
+    ]),
+  );
   return stack.topology.boards.flatMap((board) => {
     const nodes = (board.nodes ?? []).map(({ name }) => name).filter((name) => patches.has(name));
     const patchOf = (node: string): string => patches.get(node) ?? "";

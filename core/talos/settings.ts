@@ -1,5 +1,6 @@
 // What Boardwise sets on each node, through which API, and in what order.
 import type { Taint } from "kubernetes-types/core/v1";
+import { entryOf } from "../collections";
 import type { Stack } from "../config/stack";
 import type { Labels } from "../kubernetes/objects";
 import { type NodeIntent, nodeIntents } from "../stack/nodes";
@@ -40,26 +41,28 @@ function inSafeOrder(intents: readonly NodeIntent[]): NodeIntent[] {
   return intents.toSorted((a, b) => risk(a) - risk(b));
 }
 
-/** Every listed node, in the order in which they are changed. */
-export function nodeSettings({ topology, failover }: NodeStack): NodeSettings[] {
+type Parts = Pick<NodeSettings, "viaTalos" | "viaKubernetes">;
+
+function partsOf({ topology, failover }: NodeStack, { isControlPlane, labels, taints }: NodeIntent): Parts {
   const runsTalos = topology.labelThrough === "talos";
-  const markers = new Map(topology.boards.map(({ name, marker }) => [name, marker]));
-  return inSafeOrder(nodeIntents(topology)).map(({ name, address, board, isControlPlane, labels, taints }) => {
-    const labelsSetBy = (talos: boolean): Labels =>
-      Object.fromEntries(
-        Object.entries(labels).filter(([key]) => talos === (runsTalos && (isControlPlane || workerMaySet(key)))),
-      );
-    return {
-      node: name,
-      address,
-      board,
-      isControlPlane,
-      marker: markers.get(board) as string,
-      viaTalos: {
-        labels: labelsSetBy(true),
-        flags: runsTalos && isControlPlane ? controllerManagerFlags(failover) : {},
-      },
-      viaKubernetes: { labels: labelsSetBy(false), taints: taintValues(taints) },
-    };
+  const labelsSetBy = (talos: boolean): Labels =>
+    Object.fromEntries(
+      Object.entries(labels).filter(([key]) => talos === (runsTalos && (isControlPlane || workerMaySet(key)))),
+    );
+  return {
+    viaTalos: { labels: labelsSetBy(true), flags: runsTalos && isControlPlane ? controllerManagerFlags(failover) : {} },
+    viaKubernetes: { labels: labelsSetBy(false), taints: taintValues(taints) },
+  };
+}
+
+/** Every listed node, in the order in which they are changed. Workers that are alike share their parts. */
+export function nodeSettings(stack: NodeStack): NodeSettings[] {
+  const markers = new Map(stack.topology.boards.map(({ name, marker }) => [name, marker]));
+  // A board's nodes in no group have one and the same `labels`.
+  const workerParts = new Map<Labels, Parts>();
+  return inSafeOrder(nodeIntents(stack.topology)).map((intent) => {
+    const { name, address, board, isControlPlane, labels } = intent;
+    const parts = isControlPlane ? partsOf(stack, intent) : entryOf(workerParts, labels, () => partsOf(stack, intent));
+    return { node: name, address, board, isControlPlane, marker: markers.get(board) as string, ...parts };
   });
 }

@@ -2,8 +2,9 @@
 import type { Node, Taint } from "kubernetes-types/core/v1";
 import { UserError } from "../../core/errors";
 import type { Labels } from "../../core/kubernetes/objects";
-import { differing, isEmpty, settle } from "../../core/talos/claims";
+import { claimsOn, differing, isEmpty, settle } from "../../core/talos/claims";
 import type { Changes } from "../../core/talos/documents";
+import { OWN_TAINTS_ANNOTATION, ownTaintIds } from "../../core/talos/own-taints";
 import { taintId, taintValues } from "../../core/talos/settings";
 import { ApiError, connect, type KubernetesApi, pathOf } from "../../io/kubernetes";
 import { NodeAwayError } from "../../io/talosctl-errors";
@@ -31,10 +32,15 @@ function changedTaints(taints: readonly Taint[], changes: Changes): Taint[] {
 
 async function tryToSettle(api: KubernetesApi, inputs: NodeInputs, claims: NodeClaims): Promise<void> {
   const { node, viaKubernetes, viaTalos } = inputs;
-  const { metadata, spec } = await getNode(api, node);
+  const current = await getNode(api, node);
+  const { metadata, spec } = current;
   const currentTaints = taintValues(spec?.taints ?? []);
+  const marked = ownTaintIds(current).filter((id) => Object.hasOwn(currentTaints, id));
+  // A run that was killed after its write left the mark, but no claim.
+  const unrecorded = Object.entries(viaKubernetes.taints).filter(([id]) => marked.includes(id));
+  const taintClaims = { ...claimsOn(Object.fromEntries(unrecorded)), ...claims.taints };
   const foreign = differing(currentTaints, viaKubernetes.taints).find(
-    (id) => Object.hasOwn(currentTaints, id) && !Object.hasOwn(claims.taints, id),
+    (id) => Object.hasOwn(currentTaints, id) && !Object.hasOwn(taintClaims, id),
   );
   if (foreign) {
     throw new UserError(
@@ -45,11 +51,14 @@ async function tryToSettle(api: KubernetesApi, inputs: NodeInputs, claims: NodeC
   // A label that Talos has taken over must stay.
   const stillOurs = Object.entries(claims.labels).filter(([key]) => !Object.hasOwn(viaTalos.labels, key));
   const labels = settle(metadata?.labels ?? {}, viaKubernetes.labels, Object.fromEntries(stillOurs));
-  const taints = settle(currentTaints, viaKubernetes.taints, claims.taints);
+  const taints = settle(currentTaints, viaKubernetes.taints, taintClaims);
   if (!isEmpty(labels.changes, taints.changes)) {
+    const set = Object.keys(taints.claims).filter((id) => taints.claims[id]?.earlier === undefined);
+    const own = [...marked.filter((id) => !Object.hasOwn(taintClaims, id)), ...set];
+    const annotations = { [OWN_TAINTS_ANNOTATION]: own.join(",") || null };
     // Taints are one list, written whole. The version makes the write fail rather than drop one added meanwhile.
     const patch = {
-      metadata: { resourceVersion: metadata?.resourceVersion, labels: labels.changes },
+      metadata: { resourceVersion: metadata?.resourceVersion, labels: labels.changes, annotations },
       spec: { taints: changedTaints(spec?.taints ?? [], taints.changes) },
     };
     await api.patch(pathOf("Node", undefined, node), patch, "merge");

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { dump, load } from "js-yaml";
+import { readStackFile } from "../../io/stack-file";
 import { checkout, makeFolder } from "../../lab/folders";
 import { createStack } from "../../lab/pulumi";
 import { apply, boardwise, get, kubectl, type Lab, pods, pulumi, startLab, up, waitFor } from "./support";
@@ -73,32 +74,45 @@ describe("node groups", () => {
     assert.ok((await nodesOf("environment=production", 3)).every((node) => ["app1", "app2"].includes(node)));
   });
 
-  const mistakes = [
-    ["a selector that matches no node", "unmatched", { "node-pool": "databases" }, /didn't match Pod's node affinity/],
-    ["a missing toleration", "intolerant", { "node-pool": "database" }, /untolerated taint/],
-  ] as const;
-  for (const [title, name, nodeSelector, refusal] of mistakes) {
-    it(`catches ${title} at preview, and the real scheduler agrees`, async () => {
-      await lab.configure({ clusters: { [name]: { instances: 1, placement: { nodeSelector } } } });
-      const preview = await pulumi(["preview"]);
-      await lab.configure({ clusters: { [name]: null } });
-      assert.notEqual(preview.code, 0);
-      assert.match(preview.stdout + preview.stderr, new RegExp(`schedulable: Cluster/postgres/${name}`));
+  it("catches an unmatched selector and a missing toleration at preview, and the real scheduler agrees", async () => {
+    const mistakes = [
+      { name: "unmatched", nodeSelector: { "node-pool": "databases" }, refusal: /didn't match Pod's node affinity/ },
+      { name: "intolerant", nodeSelector: { "node-pool": "database" }, refusal: /untolerated taint/ },
+    ];
+    const clusters = mistakes.map(({ name, nodeSelector }) => [name, { instances: 1, placement: { nodeSelector } }]);
+    await lab.configure({ clusters: Object.fromEntries(clusters) });
+    const preview = await pulumi(["preview"]);
+    await lab.configure({ clusters: { unmatched: null, intolerant: null } });
+    assert.notEqual(preview.code, 0);
 
+    for (const { name, nodeSelector } of mistakes) {
+      assert.match(preview.stdout + preview.stderr, new RegExp(`schedulable: Cluster/postgres/${name}`));
       const spec = { instances: 1, storage: { size: "1Gi" }, affinity: { nodeSelector } };
-      const forced = {
-        apiVersion: "postgresql.cnpg.io/v1",
-        kind: "Cluster",
-        metadata: { name, namespace: "default" },
-        spec,
-      };
-      const check = await boardwise(["check", "-"], { input: JSON.stringify(deployment(name, 1, { nodeSelector })) });
-      assert.match(check.stdout, /schedulable/);
-      await apply(forced, deployment(name, 1, { nodeSelector }));
+      const metadata = { name, namespace: "default" };
+      const workload = deployment(name, 1, { nodeSelector });
+      assert.match((await boardwise(["check", "-"], { input: JSON.stringify(workload) })).stdout, /schedulable/);
+      await apply({ apiVersion: "postgresql.cnpg.io/v1", kind: "Cluster", metadata, spec }, workload);
+    }
+    for (const { name, refusal } of mistakes) {
       assert.match(await schedulersRefusal(`app=${name}`), refusal);
       assert.match(await schedulersRefusal(`cnpg.io/cluster=${name}`), refusal);
-    });
-  }
+    }
+  });
+
+  it("touches no node when destroy is refused, even without a preview", async () => {
+    const writes = lab.talos.applies.length;
+    assert.notEqual((await pulumi(["destroy", "--yes", "--skip-preview"])).code, 0);
+    assert.equal(lab.talos.applies.length, writes);
+    assert.equal((await get("node", "db1")).spec.taints[0].key, "role");
+  });
+
+  it("lets a tainted group and the placement on it be removed in one run", async () => {
+    const { database } = (await readStackFile(lab.stackFile)).config.nodeGroups as any;
+    await lab.configure({ nodeGroups: { database: null }, clusters: { pg: { placement: null } } });
+    const { code, stdout, stderr } = await pulumi(["preview"]);
+    await lab.configure({ nodeGroups: { database }, clusters: { pg: { placement: { group: "database" } } } });
+    assert.equal(code, 0, stdout + stderr);
+  });
 
   it("names what a new taint would evict, and refuses if that is an instance", async () => {
     const taints = [{ key: "maintenance", effect: "NoExecute" }];

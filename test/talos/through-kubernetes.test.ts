@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { ownTaintIds } from "../../core/talos/own-taints";
 import { useProvider } from "./provider-support";
 
 const ours = { key: "role", value: "database", effect: "NoSchedule" };
@@ -20,6 +21,15 @@ describe("a node's settings, through Kubernetes", () => {
     await rig.update(state, outOfGroup());
     assert.deepEqual([taints(), rig.labelsOf("rock5")], [[theirs], outOfGroup().viaKubernetes.labels]);
     assert.deepEqual(rig.cluster.talos.applies, []);
+  });
+
+  it("marks its taints on the Node, and so knows them again after a killed run", async () => {
+    const marked = () => ownTaintIds(rig.cluster.nodes.get("rock5"));
+    setTaints([theirs]);
+    await rig.create(inGroup());
+    assert.deepEqual(marked(), ["role:NoSchedule"]);
+    await rig.update(await rig.create(inGroup()), outOfGroup());
+    assert.deepEqual([taints(), marked()], [[theirs], []]);
   });
 
   it("keeps a taint that is added during the write", async () => {
