@@ -61,7 +61,7 @@ export function nodeObject(node: LabNode, topology: Topology): Node {
       nodeInfo: {
         architecture: goArch,
         operatingSystem: "linux",
-        osImage: "Boardwise lab",
+        osImage: topology.labelThrough === "talos" ? "Talos (stand-in)" : "Boardwise lab",
         kubeletVersion: `v${kubernetesVersion}`,
         containerRuntimeVersion: "bubblewrap://0",
         kubeProxyVersion: "",
