@@ -4,7 +4,6 @@ import { isMap } from "../config/merge";
 import type { Problem } from "../findings";
 import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { labelsOf } from "../kubernetes/selectors";
-import { relabelledNodes } from "../preflight/planned-nodes";
 import { Scheduler } from "../scheduler/scheduler";
 import { describeTaint, matchesTaint, tolerates } from "../scheduler/taints";
 import { unknownClaims } from "../scheduler/volumes";
@@ -14,6 +13,7 @@ import type { World } from "../world";
 import { isInstancePod } from "./instances";
 import { nodesByName } from "./live-nodes";
 import { controllerOf, type PodGroup, podGroups } from "./owners";
+import { relabelledNodes } from "./planned-nodes";
 
 type Harm = "evicted" | "stranded" | "unknown";
 

@@ -1,7 +1,7 @@
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { shellCommand } from "../../core/shell";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { run } from "../processes";
+import { writeLauncher } from "../project";
 import { cacheFolder } from "../tools/cache";
 
 /** The engine looks for the provider under the version of the SDK that asks for it. */
@@ -22,20 +22,19 @@ export async function downloadProvider(pulumi: string): Promise<void> {
   });
 }
 
-function writeLauncher(file: string, nodeArguments: readonly string[]): void {
+function installNodePlugin(file: string, nodeArguments: readonly string[]): void {
   mkdirSync(dirname(file), { recursive: true });
-  const command = shellCommand([process.execPath, ...nodeArguments]);
-  writeFileSync(file, `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
+  writeLauncher(dirname(file), basename(file), [process.execPath, ...nodeArguments]);
 }
 
 /** A released `pulumi` prefers the Node plugins that come with it to these. */
 export function installPlugins(home: string, kubernetesProvider: string | undefined): void {
   const host = ["--require", require.resolve("tsx/cjs"), join(__dirname, "language-host.ts")];
-  writeLauncher(pluginFile(home, "language", "nodejs", "0.0.0"), host);
-  writeLauncher(pluginFile(home, "analyzer", "policy", "0.0.0"), [
+  installNodePlugin(pluginFile(home, "language", "nodejs", "0.0.0"), host);
+  installNodePlugin(pluginFile(home, "analyzer", "policy", "0.0.0"), [
     require.resolve("@pulumi/pulumi/cmd/run-policy-pack"),
   ]);
-  writeLauncher(pluginFile(home, "resource", "pulumi-nodejs", "0.0.0"), [
+  installNodePlugin(pluginFile(home, "resource", "pulumi-nodejs", "0.0.0"), [
     require.resolve("@pulumi/pulumi/cmd/dynamic-provider"),
   ]);
   if (!kubernetesProvider) return;
