@@ -1,6 +1,5 @@
 // The checks that run before anything is registered. Pulumi cannot turn a local policy pack on by default.
 import * as pulumi from "@pulumi/pulumi";
-import { ConfigError } from "../core/config/mistakes";
 import type { SecretKeyName } from "../core/config/stack";
 import { UserError } from "../core/errors";
 import type { Finding } from "../core/findings";
@@ -21,15 +20,15 @@ async function requireSecrets({ stack, clusters }: Blueprint): Promise<void> {
     }
   }
   if (needed.size === 0) return;
-  const missing = new ConfigError(
-    [...needed].map(([key, cluster]) => ({
-      path: [key],
-      message: `The Cluster ${cluster} needs this. Run: pulumi config set --secret boardwise:${key}`,
-    })),
+  const commands = [...needed].map(
+    ([key, cluster]) => `  pulumi config set --secret boardwise:${key}   # for ${cluster}`,
+  );
+  const missing = [`An update needs ${counted(needed.size, "secret")} that the stack lacks. Run:`, ...commands].join(
+    "\n",
   );
   // A preview must work where there are no credentials, as in CI.
-  if (!pulumi.runtime.isDryRun()) throw missing;
-  await pulumi.log.warn(`An update will be refused. ${missing.message}`);
+  if (!pulumi.runtime.isDryRun()) throw new UserError(missing);
+  await pulumi.log.warn(missing);
 }
 
 /** @throws UserError if the stack is not safe to apply. Warnings, and what could not be checked, go to Pulumi's log. */
