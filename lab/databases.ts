@@ -8,7 +8,7 @@ export interface ClusterOutput {
 }
 
 export function pulumiUp(...extra: string[]): string[] {
-  return ["up", "--yes", "--non-interactive", "--policy-pack", "policy", ...extra];
+  return ["up", "--yes", "--policy-pack", "policy", ...extra];
 }
 
 /** The stack's `clusters` output, with its secrets. */

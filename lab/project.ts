@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { dump, load } from "js-yaml";
 import { SECRET_KEYS } from "../core/config/stack";
@@ -6,11 +6,12 @@ import { shellCommand } from "../core/shell";
 import { checkout } from "./folders";
 import type { Config } from "./stack-copy";
 
-/** Makes `folder` look like the checkout, but without its stack files. */
-export function mirrorCheckout(folder: string): void {
-  for (const name of readdirSync(checkout)) {
-    if (name === "Pulumi.yaml") copyFileSync(join(checkout, name), join(folder, name));
-    else if (!/^Pulumi\..*\.ya?ml$|^\.git$/.test(name)) symlinkSync(join(checkout, name), join(folder, name));
+/** Makes `folder` look like the checkout, but without its stack files, or the backend and config in Pulumi.yaml. */
+export function mirrorCheckout(folder: string, source = checkout): void {
+  const { name, main, runtime } = load(readFileSync(join(source, "Pulumi.yaml"), "utf8")) as Config;
+  writeFileSync(join(folder, "Pulumi.yaml"), dump({ name, main, runtime }));
+  for (const entry of readdirSync(source)) {
+    if (!/^Pulumi\.(.*\.)?ya?ml$|^\.git$/.test(entry)) symlinkSync(join(source, entry), join(folder, entry));
   }
 }
 
