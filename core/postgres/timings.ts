@@ -16,7 +16,9 @@ const RECONNECT_SECONDS = 5;
 const API_CHECK_SECONDS = 0.5;
 const DEFAULT_PEER_CHECK_SECONDS = 1;
 /** PostgreSQL takes writes during the checkpoint that precedes its shutdown, so the kubelet kills it after this. */
-const SHUTDOWN_SECONDS = 5;
+const SHUTDOWN_SECONDS = 3;
+/** Between the latest stop of an old primary and the earliest start of a new one. */
+const SPARE_SECONDS = 1;
 
 export const DEFAULT_LEASE = { leaseDurationSeconds: 15, renewDeadlineSeconds: 10, retryPeriodSeconds: 2 };
 const DEFAULT_LIVENESS = { periodSeconds: 10, failureThreshold: 3 };
@@ -57,12 +59,12 @@ function earliestDetection(detectSeconds = DEFAULT_DETECT_SECONDS): number {
 
 /** On 1.30 the liveness probe stops a cut-off primary. It gets all the time there is before a promotion. */
 function fenceByProbe(detectSeconds: number): FailoverTimings["spec"] {
-  const primaryLease = { leaseDurationSeconds: 8, renewDeadlineSeconds: 5, retryPeriodSeconds: 2 };
-  const periodSeconds = 3;
+  const primaryLease = { leaseDurationSeconds: 5, renewDeadlineSeconds: 4, retryPeriodSeconds: 1 };
+  const periodSeconds = 2;
   const promotion =
     earliestDetection(Math.min(detectSeconds, DEFAULT_DETECT_SECONDS)) + primaryLease.leaseDurationSeconds;
-  const probing = promotion - API_CHECK_SECONDS - DEFAULT_PEER_CHECK_SECONDS - SHUTDOWN_SECONDS;
-  const failureThreshold = Math.ceil(probing / periodSeconds) - 1;
+  const probing = promotion - API_CHECK_SECONDS - DEFAULT_PEER_CHECK_SECONDS - SHUTDOWN_SECONDS - SPARE_SECONDS;
+  const failureThreshold = Math.floor(probing / periodSeconds);
   return {
     primaryLease,
     probes: { liveness: { periodSeconds, failureThreshold, terminationGracePeriodSeconds: SHUTDOWN_SECONDS } },
@@ -73,7 +75,7 @@ function fenceByProbe(detectSeconds: number): FailoverTimings["spec"] {
 function fenceByLease(): FailoverTimings["spec"] {
   const retryPeriodSeconds = 1;
   const renewDeadlineSeconds = HARMLESS_CUT_SECONDS + 2 * retryPeriodSeconds;
-  const leaseDurationSeconds = renewDeadlineSeconds + retryPeriodSeconds + DEFAULT_PEER_CHECK_SECONDS + 1;
+  const leaseDurationSeconds = renewDeadlineSeconds + retryPeriodSeconds + DEFAULT_PEER_CHECK_SECONDS + SPARE_SECONDS;
   return { primaryLease: { leaseDurationSeconds, renewDeadlineSeconds, retryPeriodSeconds } };
 }
 
@@ -136,7 +138,7 @@ export interface Loss {
 }
 
 /** The operator's limit on a request to an instance. A dead one uses all of it. */
-const DEAD_REQUEST_SECONDS = 30;
+export const DEAD_REQUEST_SECONDS = 30;
 /** The controller manager taints one dead node in this time. */
 const TAINT_INTERVAL_SECONDS = 10;
 /** Electing a replica, promoting it and moving the Service. */

@@ -31,7 +31,14 @@ export function taintValues(taints: readonly Taint[]): Labels {
 }
 
 function controllerManagerFlags({ detectSeconds }: NodeStack["failover"]): Labels {
-  return detectSeconds === undefined ? {} : { "node-monitor-grace-period": `${detectSeconds}s` };
+  if (detectSeconds === undefined) return {};
+  return {
+    "node-monitor-grace-period": `${detectSeconds}s`,
+    // By default it looks every 5 s, which adds up to that much.
+    "node-monitor-period": "1s",
+    // By default it taints one dead node in 10 s, so the primary of a lost board would wait its turn to be evicted.
+    "node-eviction-rate": "100",
+  };
 }
 
 /** A mistake shows first where it costs least: boards without the control plane, then workers, then the rest. */

@@ -5,6 +5,7 @@ import type { ClusterConfig } from "../../core/config/cluster";
 import { choices } from "../../core/config/mistakes";
 import type { Topology } from "../../core/config/topology";
 import { UserError } from "../../core/errors";
+import { DEAD_REQUEST_SECONDS } from "../../core/postgres/timings";
 
 /** Troubles that pass by themselves, and must cost neither a pod nor the primary. */
 export type FalseAlarm = "brief-cut" | "api-restart" | "api-outage";
@@ -29,6 +30,8 @@ export interface Drill {
   readonly trials: readonly [Trial, ...Trial[]];
   /** The operator's leader, the plugin and the address's announcer are first moved to the lost node. */
   readonly crowded?: boolean;
+  /** The operator has just asked each instance for its status, and so holds a connection to the one that dies. */
+  readonly busy?: boolean;
   /** A board that has been off for a while when the trial begins. */
   readonly alreadyOff?: string;
 }
@@ -51,6 +54,11 @@ function drillOf(
 function harmless(event: FalseAlarm, target: string, primaryOn: string): Trial {
   const prediction = { secondsWithoutWrites: null, addressAnswers: null, canLoseAcknowledgedWrites: false };
   return { event, target, primaryOn, writes: "continue", ...prediction };
+}
+
+function withDeadRequest(trial: Trial): Trial {
+  const { secondsWithoutWrites: seconds } = trial;
+  return { ...trial, secondsWithoutWrites: seconds && seconds + DEAD_REQUEST_SECONDS };
 }
 
 export function catalogue(analysis: ClusterAnalysis, topology: Topology, config: ClusterConfig): Drill[] {
@@ -89,6 +97,8 @@ export function catalogue(analysis: ClusterAnalysis, topology: Topology, config:
     ]),
     ...trials.flatMap((trial) => drillOf(`${trial.event}:${trial.target}:${trial.primaryOn}`, "target", [trial])),
     ...drillOf("crowded-node", "extra", hitting("node-lost", home), { crowded: true }),
+    ...drillOf("busy-operator:node", "extra", hitting("node-lost", home).map(withDeadRequest), { busy: true }),
+    ...drillOf("busy-operator:board", "extra", hitting("board-lost", away).map(withDeadRequest), { busy: true }),
     ...drillOf("second-failure", "extra", away ? afterFarBoard(away) : [], { alreadyOff: away }),
     ...drillOf("brief-cut", "extra", away ? [harmless("brief-cut", away, away)] : []),
     ...drillOf("api-restart", "extra", [harmless("api-restart", "the API server", home)]),

@@ -17,6 +17,7 @@ import { type DrillResult, surprises, toleratedSeconds } from "./verdict";
 
 /** The operator keeps a connection to each instance for 20 s after using it. A cluster at rest has none. */
 const REST_MS = 22_000;
+const RECONCILE_MS = 3000;
 /** After a node has been given up, or a successor has started, there is this long for anything else to go wrong. */
 const LINGER_SECONDS = 10;
 
@@ -32,7 +33,7 @@ function areWriting(...writers: (readonly Write[] | undefined)[]): boolean {
 }
 
 /** Waits until the cluster is at rest and `phase` of the time between two of the primary's node's heartbeats has gone. */
-async function rightMoment({ lab, lookout }: Stage, phase: number): Promise<void> {
+async function rightMoment({ lab, lookout, config }: Stage, { busy }: Drill, phase: number): Promise<void> {
   await waitFor(
     "the cluster to come to rest",
     () => performance.now() - (lookout.happenings.at(-1)?.at ?? 0) > REST_MS,
@@ -40,6 +41,11 @@ async function rightMoment({ lab, lookout }: Stage, phase: number): Promise<void
       seconds: 300,
     },
   );
+  if (busy) {
+    const annotations = { "drill.boardwise/touched": new Date().toISOString() };
+    await lab.api.patch(pathOf("Cluster", config.namespace, config.name), { metadata: { annotations } });
+    await pause(RECONCILE_MS);
+  }
   const lease = await lab.api.get<Lease>(pathOf("Lease", "kube-node-lease", lookout.primary?.spec?.nodeName));
   const period = HEARTBEAT_SECONDS * 1000;
   const age = (Date.now() - Date.parse(lease.spec?.renewTime ?? "")) % period;
@@ -88,7 +94,7 @@ export async function runDrill(stage: Stage, uri: string, drill: Drill, phase = 
   const { writes } = clients;
   await waitFor("the writers", () => areWriting(...Object.values(writes)));
   const earlier = drill.alreadyOff === undefined ? undefined : await switchOffFirst(stage, drill.alreadyOff);
-  await rightMoment(stage, phase);
+  await rightMoment(stage, drill, phase);
 
   const { pods, primary } = lookout;
   const fault = faultOf(lab, trial);
