@@ -133,30 +133,35 @@ export function fencing(spec: ClusterSpec, { operatorVersion, detectSeconds }: P
 
 export interface Loss {
   readonly writes: "continue" | "fail-over" | "stop";
-  /** How many nodes fall silent together. */
-  readonly nodesLost: number;
+  readonly nodesLost?: number;
 }
 
-/** The operator's limit on a request to an instance. A dead one uses all of it. */
+/** Added where the operator spoke to the primary in its last 20 s: a request on that open connection takes this long to fail. */
 export const DEAD_REQUEST_SECONDS = 30;
-/** The controller manager taints one dead node in this time. */
-const TAINT_INTERVAL_SECONDS = 10;
-/** Electing a replica, promoting it and moving the Service. */
-const PROMOTION_SECONDS = 6;
+/** The operator tries to reach a dead instance for 2 s, before the promotion and again after it. */
+const DEAD_DIALS_SECONDS = 4;
+/** Before it is promoted, a replica asks the archive for several files that are not there. */
+const ARCHIVE_SECONDS = 4;
+/** Promoting a replica and moving the Services. */
+const PROMOTION_SECONDS = 2;
 
 function leavesDeadNodeAtOnce(spec: ClusterSpec): boolean {
   return spec.affinity?.tolerations?.some((it) => it.key === UNREACHABLE_TAINT && it.tolerationSeconds === 0) ?? false;
 }
 
-/** The typical seconds without writes, or null where they stop until the outage is over. */
-export function secondsWithoutWrites(spec: ClusterSpec, pace: Pace, { writes, nodesLost }: Loss): number | null {
+function hasArchive(spec: ClusterSpec): boolean {
+  return spec.backup?.barmanObjectStore !== undefined || (spec.plugins?.some((it) => it.isWALArchiver) ?? false);
+}
+
+/** The typical seconds without writes for a Cluster at rest, or null where they stop until the outage is over. */
+export function secondsWithoutWrites(spec: ClusterSpec, pace: Pace, { writes }: Loss): number | null {
   if (writes !== "fail-over") return writes === "continue" ? 0 : null;
-  const evicted = leavesDeadNodeAtOnce(spec) ? ((nodesLost - 1) * TAINT_INTERVAL_SECONDS) / 2 : Infinity;
   return (
     (pace.detectSeconds ?? DEFAULT_DETECT_SECONDS) +
-    Math.min(evicted, DEAD_REQUEST_SECONDS) +
     (spec.failoverDelay ?? 0) +
+    (leavesDeadNodeAtOnce(spec) ? 0 : DEAD_DIALS_SECONDS) +
     (spec.primaryLease?.leaseDurationSeconds ?? DEFAULT_LEASE.leaseDurationSeconds) +
+    (hasArchive(spec) ? ARCHIVE_SECONDS : 0) +
     PROMOTION_SECONDS
   );
 }

@@ -55,7 +55,7 @@ async function rightMoment({ lab, lookout, config }: Stage, { busy }: Drill, pha
 /** Keeps an outage going until it is clear what it does to writes. */
 async function holdOut({ lab: { stack }, lookout }: Stage, trial: Trial, writes: Writes): Promise<void> {
   const pace = { operatorVersion: stack.operator.version, detectSeconds: stack.failover.detectSeconds };
-  const loss = { writes: "fail-over", nodesLost: 1 } as const;
+  const loss = { writes: "fail-over" } as const;
   const failover = secondsWithoutWrites(lookout.cluster?.spec ?? {}, pace, loss) ?? 0;
   if (trial.writes === "stop") return pause(toleratedSeconds(failover) * 1000);
   const firstTimeline = writes.service.at(-1)?.timeline;

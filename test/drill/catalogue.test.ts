@@ -34,8 +34,16 @@ describe("the drills of a stack", () => {
 
   it("cover every outage and the extras when all are asked for", () => {
     const names = chooseDrills(drills, [], true).map(({ name }) => name);
-    assert.equal(new Set(names).size, (7 + 2 + 2) * 2 + 5);
-    assert.deepEqual(names.slice(-5), ["crowded-node", "second-failure", "brief-cut", "api-restart", "api-outage"]);
+    assert.equal(new Set(names).size, (7 + 2 + 2) * 2 + 7);
+    assert.deepEqual(names.slice(-7), [
+      "crowded-node",
+      "busy-operator:node",
+      "busy-operator:board",
+      "second-failure",
+      "brief-cut",
+      "api-restart",
+      "api-outage",
+    ]);
   });
 
   it("put the primary on a lost node only where the prediction does", () => {

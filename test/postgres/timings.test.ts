@@ -68,14 +68,14 @@ describe("fencing", () => {
 
   it("ends a shutdown where the kubelet or stopDelay does", () => {
     assert.equal(fencing({ probes: { liveness: { terminationGracePeriodSeconds: 10 } } }, on130).stopsBy, 41.5);
-    assert.equal(fencing({ stopDelay: 120 }, on130).stopsBy, 36.5);
+    assert.equal(fencing({ stopDelay: 120 }, on130).stopsBy, 34.5);
     const patient = { smartShutdownTimeout: 0, probes: { liveness: { terminationGracePeriodSeconds: 600 } } };
-    assert.equal(fencing(patient, on130).stopsBy, 36.5);
+    assert.equal(fencing(patient, on130).stopsBy, 34.5);
   });
 
   it("reads livenessProbeTimeout and failoverDelay", () => {
     const spec = { smartShutdownTimeout: 0, livenessProbeTimeout: 55, failoverDelay: 30 };
-    assert.deepEqual(fencing(spec, on130), { stopsBy: 66.5, promotedFrom: 85 });
+    assert.deepEqual(fencing(spec, on130), { stopsBy: 64.5, promotedFrom: 85 });
   });
 
   it("finds the default probe too slow for a quick detection", () => {
@@ -94,7 +94,7 @@ describe("seconds without writes", () => {
     secondsWithoutWrites(
       { ...specFor(detectSeconds, "1.30.2"), ...extra },
       { operatorVersion: "1.30.2", detectSeconds },
-      { writes, nodesLost: 1 },
+      { writes },
     );
 
   it("are none where writes continue, and have no end where they stop", () => {
