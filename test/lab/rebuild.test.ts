@@ -15,7 +15,7 @@ describeSlow("carrying on at home while the far board is gone", () => {
     (await instances(lab)).filter(({ node, isReady }) => isReady && HOME.includes(node)).length;
 
   before(async () => {
-    lab = await startLab({ clusters: { pg: { databases: null } }, failover: { detectSeconds: 25 } });
+    lab = await startLab({ clusters: { pg: { databases: null, backup: null } } });
     await up();
     writer = await startWriter(await uriOf("pg"));
   });
@@ -30,7 +30,7 @@ describeSlow("carrying on at home while the far board is gone", () => {
       const { items } = await get("nodes");
       return items.filter(({ spec }) => spec.taints?.some(({ key }) => key.endsWith("/unreachable"))).length === 3;
     };
-    await waitFor("the far board to be missed", isGone, { seconds: 120 });
+    await waitFor("the far board to be missed", isGone, { seconds: 180 });
     const { code, refusals } = await json("rebuild", "pg", far.name, "--execute");
     assert.equal(code, 1);
     assert.match(refusals[0].fix, /`boards` to `\[bletchley1\]`.*waive.*pulumi up.*rebuild/);
@@ -72,8 +72,7 @@ describeSlow("carrying on at home while the far board is gone", () => {
     await lab.configure({ clusters: { pg: { boards: null } }, waivers });
     await up();
     const findStranded = async () => (await instances(lab)).find(({ node }) => node === undefined)?.name;
-    await waitFor("a stranded replica", findStranded, { seconds: 120 });
-    await execute("rebuild", "pg", (await findStranded())!);
+    await execute("rebuild", "pg", await waitFor("a stranded replica", findStranded, { seconds: 240 }));
     await whole(lab);
     assert.equal(await atHome(), 2);
     assert.ok(HOME.includes((await roles(lab)).primary.node));

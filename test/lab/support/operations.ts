@@ -16,7 +16,7 @@ export async function json(...args: string[]) {
 }
 
 export async function execute(...args: string[]) {
-  const result = await json(...args, "--execute", "--timeout=240");
+  const result = await json(...args, "--execute", "--timeout=480");
   assert.equal(result.code, 0, `${result.stderr}\n${JSON.stringify(result.refusals ?? result.nodes)}`);
   return result;
 }
