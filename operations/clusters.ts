@@ -5,8 +5,10 @@ import { hasOurCordon } from "../core/analysis/drain/marks";
 import { whyNotWhole, whyUnsettled } from "../core/analysis/drain/wholeness";
 import { UserError } from "../core/errors";
 import { nameOf } from "../core/kubernetes/objects";
+import { whyWrongCluster } from "../core/preflight/wrong-cluster";
 import { listed } from "../core/words";
 import type { World } from "../core/world";
+import { readLiveWorld } from "../io/live-world";
 import { keepTrying, PATIENCE_SECONDS, readCluster, type Session } from "./session";
 
 type Judge = (world: World, database: Database) => string | undefined;
@@ -18,6 +20,12 @@ export function firstObjection(world: World, judge: Judge): string | undefined {
     if (why) return `${database.id}: ${why}`;
   }
   return undefined;
+}
+
+/** Another cluster may well have a Cluster of the same name, and the topology would misjudge its boards. */
+export async function requireOwnCluster({ api, stack }: Session): Promise<void> {
+  const reason = whyWrongCluster(await readLiveWorld(api, stack, { kinds: ["Node"] }));
+  if (reason) throw new UserError(`Nothing was changed, as ${api.context} is not this stack's cluster: ${reason}.`);
 }
 
 /** Reads the cluster, once what an interrupted run may have set going has had time to end. */

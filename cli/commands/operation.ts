@@ -47,7 +47,7 @@ export async function carryOut(
   work: (operation: Operation) => Promise<void>,
 ): Promise<ExitCode> {
   if (options.snapshot) throw new UserError("--execute needs the live cluster. Leave out --snapshot.");
-  const [{ connect }, { describeState }, { Stopped }] = await Promise.all([
+  const [{ connect }, { describeState, requireOwnCluster }, { Stopped }] = await Promise.all([
     import("../../io/kubernetes.js"),
     import("../../operations/clusters.js"),
     import("../../operations/session.js"),
@@ -55,6 +55,7 @@ export async function carryOut(
   const api = await connect(stack.kubernetes);
   const clock = { now: Date.now, sleep };
   const session = { api, stack, timeoutSeconds: options.timeout, say, signal: interruption(), clock };
+  await requireOwnCluster(session);
   const clusters = new Set<string>();
   let shown: object | undefined;
   const show: Operation["show"] = (plan, report) => {

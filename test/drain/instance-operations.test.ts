@@ -3,7 +3,7 @@ import { findDatabase, findInstance } from "../../core/analysis/drain/databases"
 import { homecoming } from "../../core/analysis/drain/promotions";
 import { planRebuild } from "../../core/analysis/drain/rebuild";
 import { ApiError } from "../../io/kubernetes";
-import { readSettled } from "../../operations/clusters";
+import { readSettled, requireOwnCluster } from "../../operations/clusters";
 import { promoteAll } from "../../operations/promote";
 import { rebuild } from "../../operations/rebuild";
 import { readCluster } from "../../operations/session";
@@ -24,6 +24,14 @@ async function rebuildFar(fake: FakeCluster, meanwhile = () => {}) {
   meanwhile();
   await rebuild(fake.session(), planRebuild(world, found, instance), instance);
 }
+
+describe("any operation", () => {
+  it("refuses a cluster whose nodes are not the stack's", async () => {
+    const strangers = nodes().map((node, index) => ({ ...node, metadata: { name: `other${index}` } }));
+    await assert.rejects(requireOwnCluster(new FakeCluster(strangers).session()), /not this stack's cluster/);
+    await requireOwnCluster(new FakeCluster(nodes()).session());
+  });
+});
 
 describe("carrying out a promotion", () => {
   const away = () => new FakeCluster(nodes(), database(["rock5", "rock1", "rock2"]));
