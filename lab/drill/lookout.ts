@@ -1,6 +1,7 @@
 // Watches the lab's cluster, and notes each change that bears on a failover.
 import type { Lease } from "kubernetes-types/coordination/v1";
 import type { Node, Pod } from "kubernetes-types/core/v1";
+import { BACKUP_PLUGIN_CHART } from "../../core/analysis/chart-workloads";
 import type { ClusterConfig } from "../../core/config/cluster";
 import type { Kind, Kinds } from "../../core/kubernetes/kinds";
 import { UNREACHABLE_TAINT } from "../../core/kubernetes/labels";
@@ -75,10 +76,11 @@ export class Lookout {
     return this.pods.filter(({ metadata }) => metadata?.namespace === this.lab.stack.operator.namespace);
   }
 
-  /** The pods of the failover path that hold a Lease: the operator's leader, and the plugin. */
+  /** The pods of the failover path that are at work: the operator's leader, and the plugin. */
   get leaders(): Pod[] {
     const holders = this.leases.map((lease) => lease.spec?.holderIdentity?.split("_")[0]);
-    return this.failoverPath.filter((pod) => holders.includes(nameOf(pod)));
+    const isPlugin = (pod: Pod): boolean => pod.metadata?.labels?.["app.kubernetes.io/name"] === BACKUP_PLUGIN_CHART;
+    return this.failoverPath.filter((pod) => (isPlugin(pod) ? isPodReady(pod) : holders.includes(nameOf(pod))));
   }
 
   get announcer(): string | undefined {
@@ -102,7 +104,7 @@ export class Lookout {
     const facts = [
       ...this.nodes.map((node) => [`node ${nameOf(node)}`, describeNode(node)]),
       ...[...this.instances, ...this.failoverPath].map((pod) => [pod.metadata?.uid, describePod(pod)]),
-      ...this.leaders.map((pod) => [`leader ${nameOf(pod)}`, `${nameOf(pod)} leads`]),
+      ...this.leaders.map((pod) => [`leader ${nameOf(pod)}`, `${nameOf(pod)} is at work`]),
       ["announcer", this.announcer && `${this.announcer} announces the address`],
       ["phase", phase && `the Cluster's phase is "${phase}"`],
       ["target", targetPrimary && targetPrimary !== "pending" && `${targetPrimary} is chosen`],
