@@ -137,6 +137,8 @@ export class ControlPlane {
       "service-account-signing-key-file": this.keyPair.key,
       "service-cluster-ip-range": serviceRange,
       "allow-privileged": "true",
+      "enable-priority-and-fairness": "false",
+      profiling: "false",
       "kubelet-preferred-address-types": "InternalIP",
       // It is on no node, so it has no kube-proxy and must reach webhooks by their endpoints.
       "enable-aggregator-routing": "true",

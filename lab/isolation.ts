@@ -5,7 +5,7 @@ import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type LabFolders, makeFolder } from "./folders";
 import { exitCode, run } from "./processes";
-import { binFolder, cacheFolder, condaFolder } from "./tools/cache";
+import { binFolder, cacheFolder, condaFolder, goSettings } from "./tools/cache";
 import { systemPath } from "./tools/machine";
 import { wireSwitches } from "./wiring";
 
@@ -38,6 +38,7 @@ export function isolate(command: readonly string[], stdio: StdioOptions): Isolat
   const folder = mkdtempSync(join(tmpdir(), "boardwise-lab-"));
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !outsideSettings.test(name))),
+    ...goSettings,
     [folderVariable]: folder,
     HOME: join(folder, "state", "home"),
     XDG_CACHE_HOME: dirname(cacheFolder),

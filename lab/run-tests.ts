@@ -14,6 +14,8 @@ import { ensureTools } from "./tools/install";
 import { LabUnavailable } from "./tools/machine";
 
 const labsAtOnce = 2;
+/** These start first, so that none of them is left to run alone at the end. */
+const slowest = ["data.test.ts", "drain.test.ts", "drill.test.ts", "up.test.ts"];
 const testTimeoutMs = 600_000;
 const mocha = [join(checkout, "node_modules/.bin/mocha"), "--reporter=spec", "--no-color", "--exit"];
 
@@ -24,11 +26,13 @@ function testFiles(named: readonly string[]): string[] {
   const folder = join(checkout, "test/lab");
   return readdirSync(folder)
     .filter((name) => name.endsWith(".test.ts"))
-    .map((name) => join(folder, name));
+    .map((name) => join(folder, name))
+    .sort((a, b) => Number(slowest.includes(basename(b))) - Number(slowest.includes(basename(a))));
 }
 
 async function runFile(file: string, options: readonly string[]): Promise<Totals> {
   const name = basename(file, ".test.ts");
+  const started = Date.now();
   const command = [process.execPath, ...mocha, `--timeout=${testTimeoutMs}`, ...options, file];
   const { child, ended } = isolate(command, ["ignore", "pipe", "pipe"]);
   const lines: string[] = [];
@@ -42,6 +46,7 @@ async function runFile(file: string, options: readonly string[]): Promise<Totals
     }),
   );
   const { code, logs } = await ended;
+  console.log(`[${name}] Took ${Math.round((Date.now() - started) / 1000)} s.`);
   if (logs) console.log(`[${name}] The lab's logs are kept in ${logs}.`);
   const totals = totalsIn(lines.join("\n"));
   // A file that crashed before its totals has failed all the same.

@@ -1,10 +1,13 @@
 // The lab's cables: a bridge for each board, with a link to each of its nodes and an uplink to a switch.
+import { writeFileSync } from "node:fs";
 import { apiAddress, garageAddress, serviceRange, workstationAddress } from "./addresses";
 import { ip, type Network } from "./namespaces";
 import type { LabNode } from "./nodes";
 import type { Switch } from "./partitions";
 
 export function wireSwitches(): Promise<void> {
+  // Otherwise every bridge and loose uplink here would answer for the API's address too, each with its own MAC.
+  writeFileSync("/proc/sys/net/ipv4/conf/all/arp_ignore", "1");
   return ip([
     "link set lo up",
     "link add name main address 02:00:00:00:01:00 up type bridge",

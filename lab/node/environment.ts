@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { ConfigMap, Container, EnvVar, Pod, Secret } from "kubernetes-types/core/v1";
 import { apiAddress, apiPort } from "../addresses";
 import { type Api, corePath, ignoring } from "../api";
-import { condaFolder } from "../tools/cache";
+import { condaFolder, goSettings } from "../tools/cache";
 
 export type Store = "secrets" | "configmaps";
 export type Entries = Record<string, Buffer>;
@@ -49,6 +49,7 @@ async function referencedValue(api: Api, pod: Pod, { name, valueFrom }: EnvVar):
 export async function environmentOf(api: Api, pod: Pod, container: Container): Promise<Record<string, string>> {
   const env: Record<string, string> = {
     PATH: `${join(condaFolder, "bin")}:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin`,
+    ...goSettings,
     HOME: "/tmp",
     HOSTNAME: pod.metadata?.name ?? "",
     // Straight to the API server, which spares the node's forwarder every watch.

@@ -23,4 +23,7 @@ export function operatorManifest(build: string): string {
   return join(cacheFolder, `cloudnative-pg-${build}.yaml`);
 }
 
+/** A lab is dozens of Go programs, and short of CPU sooner than of memory. */
+export const goSettings = { GOGC: "400" };
+
 export const goArch = process.arch === "x64" ? "amd64" : process.arch;

@@ -92,6 +92,16 @@ describe("the lab", () => {
     }
   });
 
+  it("answers for the API's address from one device only, so that no switch disturbs another node", async () => {
+    const onRock5 = (...command: string[]) => attempt(...inNetwork(lab.boards.nodeNetwork("rock5"), command));
+    await lab.boards.cut("bletchley2");
+    await onRock5("ip", "neighbour", "flush", "198.18.0.2");
+    await reaches("rock5", "198.18.0.2", 6443);
+    assert.doesNotMatch((await onRock5("ip", "neighbour", "show", "198.18.0.2")).stdout, /lladdr/);
+    await lab.boards.heal("bletchley2");
+    await waitFor("the link", () => reaches("rock5", "198.18.0.2", 6443), { seconds: 20 });
+  });
+
   it("stops the API with the majority, and brings pods back with their volumes", async () => {
     const { metadata } = await primary();
     const bootId = lab.boards.bootId("rock1");

@@ -36,6 +36,7 @@ spec:
             - --ignore-exclude-lb
             {{- end }}
           env:
+            - { name: GOMAXPROCS, value: "1" }
             - { name: METALLB_POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
             - { name: METALLB_NODE_NAME, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }
             - { name: METALLB_ML_BIND_ADDR, valueFrom: { fieldRef: { fieldPath: status.podIP } } }
