@@ -133,7 +133,6 @@ export function fencing(spec: ClusterSpec, { operatorVersion, detectSeconds }: P
 
 export interface Loss {
   readonly writes: "continue" | "fail-over" | "stop";
-  readonly nodesLost?: number;
 }
 
 /** Added where the operator spoke to the primary in its last 20 s: a request on that open connection takes this long to fail. */

@@ -1,6 +1,5 @@
 import { failoverPathOf, type PathMember, rolesNeededBy } from "../analysis/failover-path";
-import { boardsByNode } from "../analysis/layouts/nodes";
-import { apiSurvives, type Failure, failuresOf, nodesSilenced } from "../analysis/outages/failures";
+import { apiSurvives, type Failure, failuresOf } from "../analysis/outages/failures";
 import { unique } from "../collections";
 import type { Problem, Rule } from "../findings";
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from "../kubernetes/labels";
@@ -32,12 +31,10 @@ function placementAdvice({ topology }: World, { role }: PathMember): string {
 
 function problemsOf(world: World, member: PathMember): Problem[] {
   const { role, workload, awayAfter } = member;
-  const survivable = failuresOf(world).filter(
-    (failure) =>
-      failure.event !== "board-cut-off" &&
-      apiSurvives(world, failure) &&
-      nodesSilenced(world, failure) < boardsByNode(world).size,
-  );
+  // A managed API outlives the only board or node, but then there is nothing to fail over to.
+  const leavesSome = ({ event }: Failure): boolean =>
+    event === "node-lost" ? world.nodes.length > 1 : event === "board-lost" && world.topology.boards.length > 1;
+  const survivable = failuresOf(world).filter((failure) => leavesSome(failure) && apiSurvives(world, failure));
   const wait = survivable.reduce((longest, failure) => Math.max(longest, awayAfter(failure)), 0);
   if (wait <= HARMLESS_WAIT_SECONDS) return [];
   const lost = describeFailures(survivable.filter((failure) => awayAfter(failure) === wait));

@@ -50,16 +50,9 @@ export function apiSurvives(world: World, failure: Failure): boolean {
   return isMajority(world.topology, controlPlane(world).left(failure));
 }
 
-const boardSizes = perWorld((world) => countBy(boardsByNode(world).values(), (board) => board));
-
-export function nodesSilenced(world: World, { silences, board }: Failure): number {
-  const onBoard = boardSizes(world).get(board) ?? 0;
-  return silences === "node" ? 1 : silences === "board" ? onBoard : boardsByNode(world).size - onBoard;
-}
-
 /** Each node lost, then each board lost, then each board cut off. */
 export const failuresOf = perWorld((world): readonly Failure[] => {
-  const named = [...world.topology.boards.map(({ name }) => name), ...boardSizes(world).keys()];
+  const named = [...world.topology.boards.map(({ name }) => name), ...boardsByNode(world).values()];
   const boards = [...new Set(named)].filter((board) => board !== NO_BOARD);
   const majority = majorityBoard(world.topology)?.name;
   return [

@@ -12,7 +12,7 @@ import { type NodeKind, usableNodesOf } from "../layouts/space";
 import { exposuresOf } from "../load-balancers";
 import type { Outage } from "../results";
 import { backupStoreOf } from "./backup-store";
-import { apiSurvives, type Failure, failuresOf, NodeSet, nodesSilenced } from "./failures";
+import { apiSurvives, type Failure, failuresOf, NodeSet } from "./failures";
 import { synchronyOf } from "./replication";
 import { type Tolls, tollsOf } from "./tolls";
 import { type Course, fateOf } from "./writes";
@@ -69,11 +69,10 @@ function settingsOf(world: World, cluster: Cluster): (failure: Failure) => Setti
   };
 }
 
-function secondsOf(world: World, cluster: Cluster, failure: Failure, { writes, operator }: Course): number | null {
+function secondsOf(world: World, cluster: Cluster, { writes, operator }: Course): number | null {
   const { detectSeconds, operatorVersion = `${OPERATORS[0].version}.0` } = world;
   if (operator === "drops a standby") return detectSeconds ?? DEFAULT_DETECT_SECONDS;
-  const loss = { writes, nodesLost: nodesSilenced(world, failure) };
-  return secondsWithoutWrites(cluster.spec ?? {}, { operatorVersion, detectSeconds }, loss);
+  return secondsWithoutWrites(cluster.spec ?? {}, { operatorVersion, detectSeconds }, { writes });
 }
 
 interface Case {
@@ -125,7 +124,7 @@ export function outagesOf(world: World, cluster: Cluster): Outage[] {
     };
     for (const board of tolls.boards) {
       const { course, copiesLeft, canLoseAcknowledgedWrites } = fateOf(tolls.of(failure, board), circumstances);
-      const seconds = secondsOf(world, cluster, failure, course);
+      const seconds = secondsOf(world, cluster, course);
       const delay = seconds ? operatorAway : 0;
       outages.push({
         event: failure.event,
