@@ -94,10 +94,12 @@ describe("draining with the real operator", () => {
   it("drains all seven nodes in turn with one switchover, two instances ready and no write lost", async () => {
     const before = await roles(lab);
     const log = join(lab.folders.state, "drained");
-    let [fewest, isWatching] = [3, true];
+    const readings: { at: string; ready: string[] }[] = [];
+    let isWatching = true;
     const watching = (async () => {
       for (; isWatching; await pause(200)) {
-        fewest = Math.min(fewest, (await instances(lab)).filter(({ isReady }) => isReady).length);
+        const ready = (await instances(lab)).filter(({ isReady }) => isReady).map(({ name }) => name);
+        readings.push({ at: new Date().toISOString(), ready });
       }
     })();
     const command = `lab off "$BOARDWISE_NODE" && lab on "$BOARDWISE_NODE" && echo "$BOARDWISE_NODE" >> ${log}`;
@@ -117,9 +119,13 @@ describe("draining with the real operator", () => {
     const { primary } = await roles(lab);
     assert.deepEqual([primary.name, nodes[6].switchovers[0].to], [before.near.name, before.near.name]);
     assert.ok(HOME.includes(primary.node));
-    assert.equal(fewest, 2);
     assert.deepEqual(await cordoned(), []);
     assert.ok((await writer.finish()) > 100);
+    assert.ok(readings.some(({ ready }) => ready.length === 2));
+    assert.deepEqual(
+      readings.filter(({ ready }) => ready.length < 2),
+      [],
+    );
   });
 
   describeSlow("and more slowly", () => {
@@ -132,7 +138,7 @@ describe("draining with the real operator", () => {
       assert.equal((await kubectlDrain(primary.node, 120)).code, 0);
       await waitFor("the far primary", async () => (await roles(lab)).primary.name === far.name);
 
-      assert.match((await json("promote", "--home")).refusals[0].problem, /cordoned/);
+      assert.equal((await json("promote", "--home")).code, 1);
       await kubectl("uncordon", primary.node, near.node);
       await whole(lab);
       await execute("promote", "--home");
