@@ -19,8 +19,11 @@ export interface Answer {
   readonly body: string;
 }
 
+/** Far below any server's own limit, so that a kept connection is seldom stale. */
+const IDLE_MILLISECONDS = 4000;
+
 /** The certificates and headers for a request. Getting them may run the kubeconfig's credential plugin. */
-export async function credentialsOf(config: KubeConfig): Promise<RequestOptions> {
+async function credentialsOf(config: KubeConfig): Promise<RequestOptions> {
   const options: RequestOptions = {};
   const cluster = config.getCurrentCluster();
   // As with `kubectl proxy`. kubectl sends no credentials in the clear either.
@@ -45,8 +48,28 @@ export async function credentialsOf(config: KubeConfig): Promise<RequestOptions>
   return options;
 }
 
-export async function exchange(config: KubeConfig, server: string, request: Request): Promise<Answer> {
-  const credentials = await credentialsOf(config);
+/** Exchanges share their connections, for as long as the client certificate stays the same. */
+export async function openTransport(
+  config: KubeConfig,
+  server: string,
+): Promise<(request: Request) => Promise<Answer>> {
+  // Asking now also runs a credential plugin once, and not once for each of the first requests.
+  let shared = keptAlive(await credentialsOf(config));
+  return async (request: Request): Promise<Answer> => {
+    const credentials = await credentialsOf(config);
+    if (String(credentials.cert) !== String(shared.cert)) shared = keptAlive(credentials);
+    return exchange({ ...credentials, agent: shared.agent }, server, request);
+  };
+}
+
+/** The library picks the agent, which may be a proxy's, but takes no options for it. */
+function keptAlive(credentials: RequestOptions): RequestOptions {
+  const agent = credentials.agent as https.Agent | undefined;
+  if (agent) Object.assign(agent, { keepAlive: true }).options.timeout = IDLE_MILLISECONDS;
+  return credentials;
+}
+
+async function exchange(credentials: RequestOptions, server: string, request: Request): Promise<Answer> {
   const body = request.body === undefined ? undefined : JSON.stringify(request.body);
   const signal = AbortSignal.timeout(request.timeoutSeconds * 1000);
   const headers = {

@@ -2,7 +2,7 @@ import { API_VERSIONS, type Kind } from "../core/kubernetes/kinds";
 import type { KubeObject } from "../core/kubernetes/objects";
 import { type KubeconfigChoice, loadKubeconfig } from "./kubeconfig";
 import { ApiError, NoClusterError } from "./kubernetes-errors";
-import { credentialsOf, exchange, type Request } from "./kubernetes-transport";
+import { openTransport, type Request } from "./kubernetes-transport";
 
 export { ApiError, NoClusterError };
 
@@ -47,12 +47,11 @@ const PAGE_SIZE = 500;
 export async function connect(options: ConnectOptions = {}): Promise<KubernetesApi> {
   const config = await loadKubeconfig(options);
   const server = config.getCurrentCluster()?.server ?? "";
-  // A credential plugin then runs once, and not once for each of the first requests.
-  await credentialsOf(config);
+  const exchange = await openTransport(config, server);
 
   async function send<T>(method: string, path: string, rest: Partial<Request> = {}): Promise<T> {
     const timeoutSeconds = rest.timeoutSeconds ?? options.timeoutSeconds ?? 30;
-    const { status, body } = await exchange(config, server, { ...rest, method, path, timeoutSeconds });
+    const { status, body } = await exchange({ ...rest, method, path, timeoutSeconds });
     if (status === 401) {
       throw new NoClusterError("credentials", `${server} does not accept the credentials of ${config.currentContext}.`);
     }

@@ -2,9 +2,9 @@
 import { groupBy } from "../collections";
 import { nameOf, namespaceOf } from "../kubernetes/objects";
 import { BARMAN_PLUGIN, type Backup, type Cluster, type ScheduledBackup } from "../postgres/api";
-import { writtenArchive } from "../postgres/archives";
-import { enabledPlugins, objectStoreName } from "../postgres/pods";
-import { findObject, objectsOf, perWorld, type World } from "../world";
+import { objectStoreOf, writtenArchive } from "../postgres/archives";
+import { enabledPlugins } from "../postgres/pods";
+import { objectsOf, perWorld, type World } from "../world";
 
 function byCluster<K extends "Backup" | "ScheduledBackup">(
   kind: K,
@@ -34,7 +34,7 @@ function timeOf({ status, metadata }: Backup): number {
 }
 
 function lastInStore(live: World, cluster: Cluster): string | undefined {
-  const store = findObject(live, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster));
+  const store = objectStoreOf(live, cluster);
   return store?.status?.serverRecoveryWindow?.[writtenArchive(live, cluster)?.folder ?? ""]?.lastSuccessfulBackupTime;
 }
 

@@ -4,6 +4,7 @@ import { type KubeObject, nameOf, namespaceOf } from "../kubernetes/objects";
 import { lagBetween, type PgStatus, pgStatusOf, type Unreadable } from "../live/pg-status";
 import { isPodReady } from "../live/status";
 import { CLUSTER_LABEL, type Cluster, INSTANCE_NAME_LABEL, INSTANCE_ROLE_LABEL, POD_ROLE_LABEL } from "../postgres/api";
+import { isReplicaCluster } from "../postgres/replica-cluster";
 import { objectsOf, perWorld, type World } from "../world";
 import { boardOfNode } from "./live-nodes";
 import { type Volume, volumeOf } from "./volumes";
@@ -72,9 +73,11 @@ function replicationOf(name: string, own: PgStatus | Unreadable, primary: PgStat
   if (self?.isPrimary) return { state: "diverged", reason: "it takes itself for the primary" };
   if (self?.replayPaused) return { state: "paused", reason: "its replay is paused" };
   if (self?.isWalReceiverActive === false) return { state: "not-streaming", reason: "its WAL receiver is not running" };
-  if (!primary) {
+  // A replica Cluster's designated primary is itself a standby, and lists no senders.
+  if (!primary?.isPrimary) {
     const reason = "unreadable" in own ? own.unreadable : "its status is incomplete";
-    return self?.isWalReceiverActive ? { state: "streaming" } : { state: "unknown", reason };
+    if (!self?.isWalReceiverActive) return { state: "unknown", reason };
+    return { state: "streaming", lagBytes: lagBetween(primary?.replayLsn, self.replayLsn) };
   }
   const sender = primary.replicationInfo?.find(({ applicationName }) => applicationName === name);
   if (!sender) return { state: "not-streaming", reason: "it is not connected to the primary" };
@@ -103,7 +106,8 @@ export function instancesOf(world: World, cluster: Cluster): Instance[] {
   const parts = partsByCluster(world).get(`${namespaceOf(cluster)}/${nameOf(cluster)}`) ?? new Map<string, Parts>();
   const primaryName = primaryNameOf(cluster, parts);
   const primaryStatus = pgStatusOf(parts.get(primaryName ?? "")?.pod);
-  const primary = "unreadable" in primaryStatus || !primaryStatus.isPrimary ? undefined : primaryStatus;
+  const isSource = !("unreadable" in primaryStatus) && (primaryStatus.isPrimary || isReplicaCluster(cluster));
+  const primary = isSource ? primaryStatus : undefined;
   const diverged = Object.keys(cluster.status?.divergedInstances ?? {});
 
   const instances = [...parts].map(([name, { pod, claims }]): Instance => {

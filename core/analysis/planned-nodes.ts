@@ -7,6 +7,8 @@ import { type Labels, nameOf } from "../kubernetes/objects";
 import { labelsOf } from "../kubernetes/selectors";
 import { describeTaint } from "../scheduler/taints";
 import { AUTOSCALED_ANNOTATION, boardLabels, type NodeIntent, nodeIntents } from "../stack/nodes";
+import { ownTaintIds } from "../talos/own-taints";
+import { taintId } from "../talos/settings";
 import type { World } from "../world";
 import { boardOfNode } from "./live-nodes";
 
@@ -30,9 +32,9 @@ function relabel({ label, boards, groups }: Topology, node: Node, intent: NodeIn
     (key, value) => key === formerMarker || groups.some((group) => group.labels[key] === value),
   );
   const ofGroups = groups.flatMap((group) => group.taints).map(describeTaint);
+  const ours = [...ownTaintIds(node), ...intent.taints.map(taintId)];
   const isReplaced = (taint: Taint): boolean =>
-    ofGroups.includes(describeTaint(taint)) ||
-    intent.taints.some(({ key, effect }) => key === taint.key && effect === taint.effect);
+    ours.includes(taintId(taint)) || ofGroups.includes(describeTaint(taint));
   const taints = (node.spec?.taints ?? []).filter((taint) => !isReplaced(taint));
   return changed(node, { ...labels, ...intent.labels }, [...taints, ...intent.taints]);
 }

@@ -5,7 +5,8 @@ import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { formatBytes, formatCores } from "../kubernetes/quantity";
 import { isNodeDown } from "../live/status";
 import type { Cluster } from "../postgres/api";
-import { enabledPlugins, instanceCount, instancePod, objectStoreName } from "../postgres/pods";
+import { objectStoreOf } from "../postgres/archives";
+import { enabledPlugins, instanceCount, instancePod } from "../postgres/pods";
 import { admits } from "../scheduler/node-filters";
 import { podRequests } from "../scheduler/resources";
 import { findObject, objectsOf, perWorld, type World } from "../world";
@@ -83,7 +84,7 @@ function requestsFor(resources: ResourceRequirements | undefined): Size {
 
 function sizeOf(world: World, cluster: Cluster): Size {
   const own = requestsFor(cluster.spec?.resources);
-  const store = findObject(world, "ObjectStore", objectStoreName(cluster) ?? "", namespaceOf(cluster));
+  const store = objectStoreOf(world, cluster);
   const requested = podRequests(instancePod(cluster, 1, store).spec);
   const peak = enabledPlugins(cluster).length > 0 ? SIDECAR_PEAK : { cpu: 0, memory: 0 };
   const worst = (resource: keyof Size): number => Math.max(own[resource] + peak[resource], requested[resource] ?? 0);

@@ -4,30 +4,27 @@ import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { labelsOf } from "../kubernetes/selectors";
 import { knownKindOf } from "../live/fields";
 import type { Cluster } from "../postgres/api";
+import { storageClassNamesOf } from "../postgres/storage";
 import { addressProblems } from "../preflight/address-fit";
 import { storageClassOf } from "../scheduler/volumes";
 import { MANAGED_BY_LABEL, MANAGER } from "../stack/metadata";
 import { listed } from "../words";
 import { findObject, objectsOf, type World } from "../world";
 
-function classesOf({ spec }: Cluster): (string | undefined)[] {
-  const volumes = [spec?.storage, spec?.walStorage, ...(spec?.tablespaces ?? []).map(({ storage }) => storage)];
-  return volumes.flatMap((volume) => (volume ? [volume.storageClass ?? volume.pvcTemplate?.storageClassName] : []));
-}
-
 function storageProblems(live: World, cluster: Cluster): Problem[] {
   const running = findObject(live, "Cluster", nameOf(cluster), namespaceOf(cluster));
   const known = objectsOf(live, "StorageClass").map(nameOf);
   const choice =
     known.length > 0 ? `Set \`storage.class\` to ${listed(known, "or")}.` : "Install a storage provider first.";
-  return [...new Set(classesOf(cluster))]
+  return [...new Set(storageClassNamesOf(cluster))]
     .filter((name) => !storageClassOf(live, name))
     .map((name) => ({
       subject: subjectOf(cluster),
       problem: `The cluster has no ${name ? `storage class ${name}` : "default storage class"}, so a new instance would stay Pending.`,
       fix: (name && didYouMean(name, known)) ?? choice,
       // Volumes that exist need no class, and one without a provisioner need not be declared.
-      atMost: (running && classesOf(running).includes(name)) || hasFreeVolume(live, name) ? "warning" : undefined,
+      atMost:
+        (running && storageClassNamesOf(running).includes(name)) || hasFreeVolume(live, name) ? "warning" : undefined,
     }));
 }
 

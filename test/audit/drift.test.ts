@@ -189,6 +189,17 @@ describe("replicas-streaming", () => {
     );
   });
 
+  it("measures lag from the designated primary of a replica Cluster", () => {
+    const standby = (replayLsn) => says({ isPrimary: false, isWalReceiverActive: true, replayLsn });
+    const replica = { spec: { replica: { enabled: true, source: "other" } } };
+    const objects = altered(installed(), {
+      "Cluster/pg": replica,
+      "Pod/pg-1": standby("1/10"),
+      "Pod/pg-2": standby("1/0"),
+    });
+    assert.deepEqual(audited(objects).clusters[0].instances[1].replication, { state: "streaming", lagBytes: 16 });
+  });
+
   it("is silent during a switchover", () => {
     assertLines(
       drift("replicas-streaming", { "Pod/pg-1": onlyPg2, "Cluster/pg": { status: { targetPrimary: "pg-2" } } }),

@@ -85,6 +85,14 @@ describe("the check before up", () => {
     }
   });
 
+  it("lets go of a taint that a removed group had set", () => {
+    const tainted = {
+      metadata: { annotations: { "boardwise/taints": "db:NoSchedule" } },
+      spec: { taints: [{ key: "db", effect: "NoSchedule" }] },
+    };
+    assertLines(errors(before({}, [], { nodes: liveNodes({ rock5: tainted, rock6: tainted, rock7: tainted }) })));
+  });
+
   it("judges the change to a running Cluster", () => {
     const findings = before({ clusters: { pg: { instances: 2 } } }, installed());
     assert.match(linesOf(findings, "safe-change").join(), /^error/);

@@ -39,6 +39,15 @@ describe("the Kubernetes API", () => {
     assert.equal(requests[2].headers.authorization, "Bearer t0ken");
   });
 
+  it("keeps its connection from one request to the next", async () => {
+    const { kubeconfig, server } = await fakeApi(() => [200, {}]);
+    let connections = 0;
+    server.on("connection", () => connections++);
+    const api = await connect({ kubeconfig });
+    for (const path of ["/a", "/b", "/c"]) await api.get(path);
+    assert.equal(connections, 1);
+  });
+
   it("sends no credentials to a plain proxy", async () => {
     const { url, requests } = await fakeApi(() => [200, {}]);
     const plain = kubeconfigFor(url, { user: { token: "t0ken" }, cluster: { "insecure-skip-tls-verify": false } });
