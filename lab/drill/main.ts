@@ -1,17 +1,17 @@
 // `npm run drill`: brings the stack up in the lab, causes the outages that `plan` predicts, and reports what happened.
-import { appendFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { appendFileSync, openSync } from "node:fs";
 import { Command, InvalidArgumentError } from "commander";
 import { configOption, type ExitCode, type Format, formatOption } from "../../cli/options";
 import { print, say, table } from "../../cli/output";
 import { parseStack } from "../../core/config/stack";
+import { UserError } from "../../core/errors";
 import { readStackFile } from "../../io/stack-file";
 import { pulumiUp } from "../databases";
 import { enterIsolation, runScript } from "../enter";
 import { Lab } from "../lab";
 import { run } from "../processes";
 import { chooseDrills, type Drill } from "./catalogue";
-import { drillReport, outcome } from "./report";
+import { type DrillRun, drillReport, outcome } from "./report";
 import { clusterNamed, drillsFor, runDrills } from "./session";
 import { withSettings } from "./settings";
 import type { DrillResult } from "./verdict";
@@ -34,8 +34,20 @@ function count(text: string): number {
   throw new InvalidArgumentError("It must be a whole number, 1 or more.");
 }
 
-function exitCodeFor(drills: readonly DrillResult[]): ExitCode {
-  return drills.some(({ surprises }) => surprises.length > 0) ? 1 : 0;
+function exitCodeFor(...runs: DrillRun[]): ExitCode {
+  const hasHeld = ({ drills, notRun }: DrillRun): boolean =>
+    notRun.length === 0 && drills.every(({ surprises }) => surprises.length === 0);
+  return runs.every(hasHeld) ? 0 : 1;
+}
+
+/** Tries the file now, so that a mistyped path does not cost a run. */
+function openLog(file: string): (result: DrillResult) => void {
+  try {
+    const log = openSync(file, "a");
+    return (result) => appendFileSync(log, `${JSON.stringify(result)}\n`);
+  } catch (error) {
+    throw new UserError(`Cannot write the log. ${(error as Error).message}`);
+  }
 }
 
 function sharedArguments({ config, cluster, repeat, log, set = [] }: Options, drills: readonly Drill[]): string[] {
@@ -75,10 +87,9 @@ runScript(async () => {
     parseStack(withSettings(config, [options.versus]));
     const comparison = await runVersus(sharedArguments(options, chosen), options.versus);
     print(options.format, comparison, () => comparisonReport(comparison));
-    return exitCodeFor([...comparison.without.drills, ...comparison.with.drills]);
+    return exitCodeFor(comparison.without, comparison.with);
   }
-  const log = options.log && resolve(options.log);
-  if (log) appendFileSync(log, "");
+  const log = options.log === undefined ? undefined : openLog(options.log);
   await enterIsolation([stack.operator.version]);
 
   const planned = chosen.flatMap(({ name }) => Array<string>(options.repeat).fill(name));
@@ -86,14 +97,18 @@ runScript(async () => {
   const lab = await Lab.start(config);
   await run("pulumi", pulumiUp());
   const drills: DrillResult[] = [];
-  for await (const result of runDrills(lab, cluster, chosen, options.repeat)) {
-    drills.push(result);
-    say(
-      `${drills.length}/${planned.length} ${result.name}: ${outcome(result.observed)}. ${result.surprises.join(" ")}`,
-    );
-    if (log) appendFileSync(log, `${JSON.stringify(result)}\n`);
+  try {
+    for await (const result of runDrills(lab, cluster, chosen, options.repeat)) {
+      drills.push(result);
+      log?.(result);
+      const progress = `${drills.length}/${planned.length} ${result.name}: ${outcome(result.observed)}.`;
+      say([progress, ...result.surprises].join(" "));
+    }
+  } catch (error) {
+    // The drills that did run are still worth their report.
+    say(`${planned[drills.length]} could not be run. ${error}`);
   }
   const outcomes = { cluster: `${cluster.namespace}/${cluster.name}`, drills, notRun: planned.slice(drills.length) };
   print(options.format, outcomes, () => drillReport(outcomes));
-  return exitCodeFor(drills);
+  return exitCodeFor(outcomes);
 });

@@ -6,7 +6,7 @@ import type { DrillResult } from "./verdict";
 export interface DrillRun {
   readonly cluster: string;
   readonly drills: readonly DrillResult[];
-  /** The drills that were left out because an earlier one did not heal. */
+  /** The drills that were left out because an earlier one did not heal, or could not be set up. */
   readonly notRun: readonly string[];
 }
 
@@ -49,6 +49,6 @@ export function drillReport({ cluster, drills, notRun }: DrillRun, variant?: str
     heading("Summary", 2),
     table([...columns, "Prediction"], drills.map(summaryRow)),
     paragraph(toned(held === drills.length ? "good" : "bad", `${held} of ${drills.length} predictions held.`)),
-    ...(notRun.length > 0 ? [paragraph(`Not run, since the Cluster did not heal: ${notRun.join(", ")}.`)] : []),
+    ...(notRun.length > 0 ? [paragraph(`Not run: ${notRun.join(", ")}.`)] : []),
   ];
 }

@@ -48,7 +48,6 @@ async function runApart(args: readonly string[]): Promise<DrillRun> {
 
 /** `args` are those of `npm run drill`, for both labs. */
 export async function runVersus(args: readonly string[], setting: string): Promise<Comparison> {
-  process.on("SIGTERM", () => process.exit(143));
   const [base, changed] = await Promise.all([runApart(args), runApart([...args, `--set=${setting}`])]);
   return compare(setting, base, changed);
 }
