@@ -10,6 +10,9 @@ import { ensureTools } from "./tools/install";
 export const FIELD_TABLE_FILE = join(__dirname, "../core/postgres/admission/field-table.ts");
 export const BUILDS = [defaultOperator, nextOperator];
 
+// What the operator does with these fields cannot be told from the schema.
+const DURATIONS = ["metricsQueriesTTL", "minApplyDelay"];
+const NEVER_FILLED_IN = ["keyType", "signerName"];
 const DEFAULTED_IF_EMPTY = ["logLevel", "target", "dataDurability"];
 
 /** A definition's schema leaves metadata to the API server. */
@@ -39,7 +42,7 @@ function takesEmpty(schema: JSONSchemaProps): boolean {
 
 function presenceOf({ properties = {}, required = [] }: JSONSchemaProps): Pick<Shape, "required" | "expected"> {
   const listed = required.filter((key) => properties[key]?.default === undefined);
-  const expected = listed.filter((key) => takesEmpty(properties[key] ?? {}));
+  const expected = listed.filter((key) => !NEVER_FILLED_IN.includes(key) && takesEmpty(properties[key] ?? {}));
   // The schema calls these two optional, but the webhook writes them back as null, which the schema refuses.
   const nulled = ["apiGroup", "sources"].filter((key) => key in properties);
   const needed = [...listed.filter((key) => !expected.includes(key)), ...nulled];
@@ -82,6 +85,7 @@ class Table {
   #plainTypeOf(name: string, schema: JSONSchemaProps): string {
     const { type, format, items, additionalProperties: values } = schema;
     if ("x-kubernetes-int-or-string" in schema) return schema.pattern ? "quantity" : "int-or-string";
+    if (DURATIONS.includes(name)) return "duration";
     if (type === "array") return `[]${this.typeOf(`${name}Item`, items as JSONSchemaProps)}`;
     if (type === "object")
       return values ? `{}${this.typeOf(`${name}Value`, values as JSONSchemaProps)}` : this.add("Empty", { fields: {} });

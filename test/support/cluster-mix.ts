@@ -40,6 +40,7 @@ const hba = (reference) => `postgresql: { pg_hba: ["hostssl all all $\{${referen
 
 export const SOUND = [
   "instances: 1",
+  "monitoring: { metricsQueriesTTL: 1m30s }",
   "logLevel: '', resources: { requests: { cpu: 0.5 } }",
   "instances: null, description: a",
   `metadata: { name: ${"a".repeat(50)}, labels: { a.b/c: "" } }`,
@@ -92,6 +93,7 @@ export const BROKEN: [string, string][] = [
   ["affinity: { tolerations: { key: a } }", "spec.affinity.tolerations"],
   ["affinity: { podAntiAffinity: required }", "spec.affinity.podAntiAffinity"],
   ["affinity: { podAntiAffinityType: hard }", "spec.affinity.podAntiAffinityType"],
+  ["monitoring: { metricsQueriesTTL: '30' }", "metricsQueriesTTL"],
   ["logLevel: verbose", "spec.logLevel"],
   ["imagePullPolicy: always", "spec.imagePullPolicy"],
   ["metadata: { label: { a: b } }", "metadata.label"],
@@ -214,6 +216,7 @@ const SAMPLES = {
   int32: 1,
   int64: 1,
   quantity: "1Gi",
+  duration: "1s",
   "int-or-string": 1,
   time: "2030-01-01T00:00:00Z",
 };

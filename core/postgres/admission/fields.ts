@@ -13,6 +13,7 @@ export interface FieldFault extends Refusal {
 }
 
 const DATE_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+const DURATION = /^[+-]?(0|((\d+(\.\d*)?|\.\d+)(ns|[uµm]?s|m|h))+)$/;
 
 const SCALARS: Readonly<Record<string, readonly [string, (value: unknown) => boolean]>> = {
   any: ["anything", () => true],
@@ -22,6 +23,7 @@ const SCALARS: Readonly<Record<string, readonly [string, (value: unknown) => boo
   int64: ["a whole number", Number.isInteger],
   "int-or-string": ["a whole number or text", (value) => typeof value === "string" || Number.isInteger(value)],
   quantity: ["a quantity such as 500m or 1Gi", (value) => parseQuantity(value) !== undefined],
+  duration: ["a duration such as 30s or 1h30m", (value) => typeof value === "string" && DURATION.test(value)],
   time: ['a time such as "2027-01-31T14:05:00Z"', (value) => typeof value === "string" && DATE_TIME.test(value)],
 };
 

@@ -41,7 +41,9 @@ function tablespaceRefusals({ tablespaces, backup }: Spec): Refusals {
         ),
     ),
     ...repeats(volumeNames, (index) => `spec.tablespaces.${index}.name`),
-    Object.keys(backup?.volumeSnapshot?.tablespaceClassName ?? {}).some((name) => !names.includes(name)) &&
+    Object.entries(backup?.volumeSnapshot?.tablespaceClassName ?? {}).some(
+      ([name, value]) => value !== null && !names.includes(name),
+    ) &&
       refusal(
         "spec.backup.volumeSnapshot.tablespaceClassName",
         "names a tablespace that is not declared",
