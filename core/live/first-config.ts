@@ -1,8 +1,8 @@
 // A first stack's config, from the nodes that a cluster has.
 import type { Deployment } from "kubernetes-types/apps/v1";
 import type { Node } from "kubernetes-types/core/v1";
-import { groupBy, unique } from "../collections";
 import { byNumberedName } from "../analysis/instances";
+import { groupBy, unique } from "../collections";
 import { didYouMean } from "../config/mistakes";
 import { operatorSchema } from "../config/platform";
 import { UserError } from "../errors";

@@ -57,6 +57,8 @@ function backupPluginChart({ backupPlugin, operator, topology }: Stack): Chart {
     values: {
       // Only the leader serves, so a second replica would not shorten a failover.
       replicaCount: 1,
+      // A single replica has nobody to compete with, and a replacement would wait 15 s for the dead one's lease.
+      additionalArgs: ["--leader-elect=false"],
       image: { tag: BACKUP_PLUGIN_VERSION },
       sidecarImage: { tag: BACKUP_PLUGIN_VERSION },
       resources: { requests: { cpu: "50m", memory: "64Mi" } },

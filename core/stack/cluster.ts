@@ -53,7 +53,7 @@ function parameters(config: ClusterConfig): Labels {
 function synchronous(stack: Stack, config: ClusterConfig): Synchronous | undefined {
   if (!config.synchronous) return undefined;
   const { replicas, durability } = config.synchronous;
-  return withoutEmpty({
+  return withoutEmpty<Synchronous>({
     method: "any",
     number: replicas,
     dataDurability: durability,

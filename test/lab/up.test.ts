@@ -1,20 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import {
-  attempt,
-  boardwise,
-  get,
-  kubectl,
-  type Lab,
-  pods,
-  pulumi,
-  query,
-  run,
-  startLab,
-  up,
-  waitFor,
-} from "./support";
+import { attempt, boardwise, get, kubectl, type Lab, pods, pulumi, query, run, startLab, up, waitFor } from "./support";
 
 const BOARD = "topology.bletchley/board";
 const ODD_NAMES = ["all", "+lldap", "/.*", 'Ünï "x", y@z', "$" + "{podselector:a}"];
