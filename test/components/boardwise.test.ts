@@ -139,7 +139,7 @@ describe("Boardwise", () => {
     ["a home with too few nodes", { clusters: { pg: { instances: 6 } } }, /schedulable: Cluster\/postgres\/pg/],
     [
       "an override that breaks the board rules",
-      { clusters: { pg: { overrides: { affinity: null } } } },
+      { clusters: { pg: { overrides: { affinity: { podAntiAffinityType: "preferred" } } } } },
       /distinct-nodes/,
     ],
     [
