@@ -12,7 +12,7 @@ export function isTopNodes(text: string): boolean {
 
 /** The output of `kubectl top nodes` as the metrics API would give it. A node shown as `<unknown>` has no entry. */
 export function parseTopNodes(text: string, file: string): NodeMetrics[] {
-  return text.split("\n").flatMap((line, index) => {
+  return text.split(/\r\n?|\n/).flatMap((line, index) => {
     if (line.trim() === "" || HEADER.test(line)) return [];
     const [, name, cpu, memory] = ROW.exec(line.trim()) ?? [];
     if (!name) throw new UserError(`${file}:${index + 1}: This is not a row of \`kubectl top nodes\`.`);

@@ -71,6 +71,7 @@ describe("a live world", () => {
       TOP.replaceAll("(%)", "%"),
       TOP.slice(TOP.indexOf("rock1")),
       TOP.replaceAll("\n", "   0Mi   0%\r\n"),
+      TOP.replaceAll("\n", "\r"),
     ];
     for (const text of variants)
       assert.deepEqual(
