@@ -10,10 +10,10 @@ import { labelsOf, matchesSelector, requirementsOf } from "../kubernetes/selecto
 import { admits } from "../scheduler/node-filters";
 import { namespaceLabelsIn } from "../scheduler/scheduler";
 import { podTemplateOf } from "../scheduler/workloads";
+import { isDeclared, withDeclaredLabels } from "../stack/undeclared";
 import { findObject, objectsOf, perWorld, type World } from "../world";
 import { chartSpeakers, METALLB_CHART, type Speakers } from "./chart-workloads";
 import { healthyNodes } from "./layouts/nodes";
-import { isDeclared, withDeclaredLabels } from "./layouts/undeclared";
 import { metallbAnnotation, pinnedAddresses } from "./load-balancers";
 
 export function poolHolds(pool: IPAddressPool, address: string): boolean {

@@ -1,6 +1,5 @@
 import type { Pod, PodSpec } from "kubernetes-types/core/v1";
 import { healthyNodes } from "../analysis/layouts/nodes";
-import { describeUndeclared, withDeclaredLabels } from "../analysis/layouts/undeclared";
 import { type Workload, workloadOf, workloadsOf } from "../analysis/pod-sets";
 import type { NodeGroup } from "../config/topology";
 import type { Problem, Rule } from "../findings";
@@ -9,6 +8,7 @@ import { labelsOf, requirementsOf, termRequirements } from "../kubernetes/select
 import { admits, requiredNodeAffinity } from "../scheduler/node-filters";
 import { describeTaint, tolerates } from "../scheduler/taints";
 import { resolvePlacement } from "../stack/placement";
+import { describeUndeclared, withDeclaredLabels } from "../stack/undeclared";
 import { listed } from "../words";
 import { objectsOf, type World } from "../world";
 import { unlessDoubted } from "./layout-rule";

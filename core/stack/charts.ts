@@ -55,9 +55,8 @@ function backupPluginChart({ backupPlugin, operator, topology }: Stack): Chart {
     namespace: operator.namespace,
     ...located(backupPlugin.chart, CLOUDNATIVE_PG_CHARTS, "0.7.0"),
     values: {
-      // Only the leader serves, so a second replica would not shorten a failover.
       replicaCount: 1,
-      // A single replica has nobody to compete with, and a replacement would wait 15 s for the dead one's lease.
+      // One replica has nobody to compete with, and its replacement would wait 15 s for the dead one's lease.
       additionalArgs: ["--leader-elect=false"],
       image: { tag: BACKUP_PLUGIN_VERSION },
       sidecarImage: { tag: BACKUP_PLUGIN_VERSION },

@@ -3,54 +3,25 @@ import type { Node } from "kubernetes-types/core/v1";
 import { entryOf } from "../collections";
 import type { Topology } from "../config/topology";
 import { labelsOf } from "../kubernetes/selectors";
-import { admits, requiredNodeAffinity } from "../scheduler/node-filters";
-import { declaredNodes } from "./nodes";
+import { admits } from "../scheduler/node-filters";
+import { perWorld } from "../world";
+import { bareWorld } from "./nodes";
 import type { PodPlacement } from "./placement";
+import { withDeclaredLabels } from "./undeclared";
 
-interface Declared {
-  readonly nodes: readonly Node[];
-  readonly labelKeys: ReadonlySet<string>;
-  readonly answers: Map<string, readonly Node[]>;
-}
-
-const declaredByTopology = new WeakMap<Topology, Declared>();
-
-function declared(topology: Topology): Declared {
-  let found = declaredByTopology.get(topology);
-  if (!found) {
-    const nodes = declaredNodes(topology);
-    const labelKeys = new Set<string>();
-    for (const node of nodes) for (const key in labelsOf(node)) labelKeys.add(key);
-    found = { nodes, labelKeys, answers: new Map() };
-    declaredByTopology.set(topology, found);
-  }
-  return found;
-}
+const answers = perWorld(() => new Map<string, readonly Node[]>());
 
 /** A label that the stack does not declare may be on any node, so asking for it rules out none. */
-export function eligibleNodes(topology: Topology, placement: PodPlacement): readonly Node[] {
-  const { nodes, labelKeys, answers } = declared(topology);
-  const terms = requiredNodeAffinity({ containers: [], affinity: placement.affinity })?.nodeSelectorTerms.map(
-    (term) => ({
-      matchFields: term.matchFields,
-      matchExpressions: [
-        // An empty term would match nothing.
-        { key: topology.label, operator: "Exists" },
-        ...(term.matchExpressions ?? []).filter(({ key }) => labelKeys.has(key)),
-      ],
-    }),
-  );
-  const spec = {
-    containers: [],
-    tolerations: placement.tolerations,
-    nodeSelector: Object.fromEntries(
-      Object.entries(placement.nodeSelector ?? {}).filter(([key]) => labelKeys.has(key)),
-    ),
-    affinity: terms && {
-      nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: terms } },
-    },
-  };
-  return entryOf(answers, JSON.stringify(spec), () => nodes.filter((node) => admits(node, spec)));
+export function eligibleNodes(
+  topology: Topology,
+  { nodeSelector, tolerations, affinity }: PodPlacement,
+): readonly Node[] {
+  const world = bareWorld(topology);
+  const wanted = { containers: [], nodeSelector, tolerations, affinity: { nodeAffinity: affinity?.nodeAffinity } };
+  return entryOf(answers(world), JSON.stringify(wanted), () => {
+    const { spec = wanted } = withDeclaredLabels(world, { spec: wanted }).pod;
+    return world.nodes.filter((node) => admits(node, spec));
+  });
 }
 
 /** The boards with at least one eligible node, in the topology's order. */

@@ -1,9 +1,11 @@
 // The nodes as the topology declares them.
 import type { Node, Taint } from "kubernetes-types/core/v1";
+import { entryOf } from "../collections";
 import { type Board, MARKER_VALUE, type NodeGroup, type Topology } from "../config/topology";
 import { CONTROL_PLANE_LABEL, EXCLUDE_FROM_LOAD_BALANCERS_LABEL, HOSTNAME_LABEL } from "../kubernetes/labels";
 import type { KubeObject, Labels } from "../kubernetes/objects";
 import { HOME_ANNOTATION } from "../postgres/api";
+import type { World } from "../world";
 
 /** A listed node, with all that Boardwise sets on it. */
 export interface NodeIntent {
@@ -111,4 +113,20 @@ export function defaultHome(topology: Topology): string {
 /** The board where a Cluster, ours or not, should keep its primary and most of its instances. */
 export function homeOf(topology: Topology, cluster: KubeObject): string {
   return cluster.metadata?.annotations?.[HOME_ANNOTATION] ?? defaultHome(topology);
+}
+
+const bareWorlds = new WeakMap<Topology, World>();
+
+/** The declared nodes, with nothing on them. */
+export function bareWorld(topology: Topology): World {
+  return entryOf(bareWorlds, topology, () => ({
+    topology,
+    nodes: declaredNodes(topology),
+    nodesFrom: "declared",
+    objects: [],
+    charts: [],
+    talos: [],
+    origins: new Map(),
+    unread: {},
+  }));
 }

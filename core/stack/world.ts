@@ -3,7 +3,7 @@ import type { KubeObject } from "../kubernetes/objects";
 import { talosChanges } from "../talos/patches";
 import type { Origin, World } from "../world";
 import { type Blueprint, blueprintOf, publicObjects } from "./blueprint";
-import { declaredNodes } from "./nodes";
+import { bareWorld } from "./nodes";
 
 /** The cluster as it would be after `up`, as far as the stack alone can tell. */
 export function stackWorld(stack: Stack, blueprint: Blueprint = blueprintOf(stack)): World {
@@ -12,15 +12,12 @@ export function stackWorld(stack: Stack, blueprint: Blueprint = blueprintOf(stac
     ...blueprint.clusters.map(({ manifest, config }) => ({ manifest, protect: config.protect })),
   ];
   return {
-    topology: stack.topology,
-    nodes: declaredNodes(stack.topology),
-    nodesFrom: "declared",
+    ...bareWorld(stack.topology),
     objects: publicObjects(blueprint),
     charts: Object.values(blueprint.charts),
     talos: talosChanges(stack),
     origins: new Map<KubeObject, Origin>(guarded.map(({ manifest, protect }) => [manifest, { protect }])),
     operatorVersion: stack.operator.version,
     detectSeconds: stack.failover.detectSeconds,
-    unread: {},
   };
 }

@@ -6,12 +6,12 @@ import { hostPortsOf, requiredNodeAffinity } from "../../scheduler/node-filters"
 import { customSchedulerOf } from "../../scheduler/not-modelled";
 import { allocatableOf, podRequests, type Resources } from "../../scheduler/resources";
 import { describeTaint, tolerates } from "../../scheduler/taints";
+import { describeUndeclared, isDeclared, withDeclaredLabels } from "../../stack/undeclared";
 import { perWorld, type World } from "../../world";
 import { boardOf, healthyNodes, nodesFor } from "./nodes";
 import { namesNodes, sampleOf } from "./pools";
 import { type Cast, resolveRules } from "./rules";
 import { type Space, spaceOf } from "./space";
-import { describeUndeclared, isDeclared, withDeclaredLabels } from "./undeclared";
 
 export interface Question extends Cast {
   readonly pods: number;

@@ -54,5 +54,4 @@ spec:
           volumeMounts:
             - { name: server, mountPath: /server }
             - { name: client, mountPath: /client }
-          readinessProbe: { tcpSocket: { port: 8081 }, initialDelaySeconds: 10 }
-          livenessProbe: { tcpSocket: { port: 8081 }, initialDelaySeconds: 10 }
+          readinessProbe: { tcpSocket: { port: 9090 }, initialDelaySeconds: 10 }

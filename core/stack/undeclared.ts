@@ -1,11 +1,11 @@
 // Offline, nodes carry only the labels that the stack declares. Real ones have more, so a rule on another label can
 // be neither confirmed nor refuted.
 import type { NodeSelectorTerm, Pod, PodAffinity, PodSpec } from "kubernetes-types/core/v1";
-import { entryOf, unique } from "../../collections";
-import { CONTROL_PLANE_LABEL, HOSTNAME_LABEL } from "../../kubernetes/labels";
-import { describeRequirement, labelsOf, type Requirement, requirementsOf } from "../../kubernetes/selectors";
-import { requiredNodeAffinity } from "../../scheduler/node-filters";
-import { perWorld, type World } from "../../world";
+import { entryOf, unique } from "../collections";
+import { CONTROL_PLANE_LABEL, HOSTNAME_LABEL } from "../kubernetes/labels";
+import { describeRequirement, labelsOf, type Requirement, requirementsOf } from "../kubernetes/selectors";
+import { requiredNodeAffinity } from "../scheduler/node-filters";
+import { perWorld, type World } from "../world";
 
 const LINUX = "kubernetes.io/os=linux";
 const ANY_NODE = { key: HOSTNAME_LABEL, operator: "Exists" };
