@@ -2,7 +2,7 @@ import { API_VERSIONS } from "../core/kubernetes/kinds";
 import { readableWorld } from "../core/postgres/admission/index";
 import { storageClassNamesOf } from "../core/postgres/storage";
 import { DEFAULT_CLASS } from "../core/scheduler/volumes";
-import { declaredNodes } from "../core/stack/nodes";
+import { bareWorld } from "../core/stack/nodes";
 import { objectsOf, type World } from "../core/world";
 import type { Input } from "./resources";
 import type { Settings } from "./settings";
@@ -14,9 +14,7 @@ export function worldOf(inputs: readonly Input[], settings: Settings, extent: "o
   const { topology, operatorVersion, detectSeconds } = settings;
   const objects = inputs.flatMap((input) => ("object" in input && !input.blindSpot ? [input.object] : []));
   return {
-    topology,
-    nodes: declaredNodes(topology),
-    nodesFrom: "declared",
+    ...bareWorld(topology),
     objects,
     charts: inputs.flatMap((input) => ("chart" in input ? [input.chart] : [])),
     talos: inputs.flatMap((input) => ("talos" in input ? [input.talos] : [])),

@@ -7,7 +7,7 @@ import { type KubeObject, subjectOf } from "../../core/kubernetes/objects";
 import { readableWorld } from "../../core/postgres/admission";
 import { judge } from "../../core/rules/judge";
 import { statedOperatorVersion } from "../../core/stack/foreign";
-import { declaredNodes } from "../../core/stack/nodes";
+import { bareWorld } from "../../core/stack/nodes";
 import { counted, listed } from "../../core/words";
 import { type Origin, objectsOf, type TalosChange, type World } from "../../core/world";
 import { inputName } from "../../io/documents/inputs";
@@ -33,16 +33,9 @@ const CONTEXT_KINDS = ["StorageClass", "Namespace", "IPAddressPool", "L2Advertis
 /** The world around the files: the stack's boards, with a snapshot's nodes and context if there is one. */
 async function surroundings({ stack, config }: StackFile, snapshots?: readonly string[]): Promise<World> {
   const declared: World = {
-    topology: stack.topology,
-    nodes: declaredNodes(stack.topology),
-    nodesFrom: "declared",
-    objects: [],
-    charts: [],
-    talos: [],
-    origins: new Map(),
+    ...bareWorld(stack.topology),
     operatorVersion: statedOperatorVersion(config, stack),
     detectSeconds: stack.failover.detectSeconds,
-    unread: {},
   };
   if (!snapshots) return declared;
   const live = await (await import("../../io/observe.js")).observeWorld(stack, snapshots);
