@@ -7,7 +7,7 @@ import type { Lab } from "../lab";
 import { run } from "../processes";
 import { namespaceObject } from "../services/surroundings";
 import { waitFor } from "../waiting";
-import { controlPlanePods, METRICS, METRICS_DEFINITION, NODES } from "./nodes";
+import { BUSY_NODE, controlPlanePods, METRICS, METRICS_DEFINITION, NODES } from "./nodes";
 import { NAMESPACES, WORKLOADS } from "./workloads";
 
 async function apply(items: readonly object[]): Promise<void> {
@@ -42,4 +42,5 @@ export async function addHomelab(lab: Lab): Promise<void> {
   ]);
   await waitFor("the homelab's workloads", () => areReady(lab));
   await apply(METRICS);
+  await run("kubectl", ["taint", "node", BUSY_NODE, "lab.boardwise/busy:PreferNoSchedule"]);
 }

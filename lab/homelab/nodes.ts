@@ -23,6 +23,9 @@ export const NODES: Readonly<Record<string, Figures>> = {
   rock7: figures("170m", "1840Mi"),
 };
 
+/** Its use is far above its requests. The figures are fixed, so new pods keep off it: their requests would hide that. */
+export const BUSY_NODE = "rock2";
+
 /** A definition stands in for metrics-server, so that the API server itself serves the figures. */
 export const METRICS_DEFINITION = {
   apiVersion: "apiextensions.k8s.io/v1",

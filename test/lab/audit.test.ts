@@ -94,7 +94,6 @@ describe("audit in the lab", () => {
       ["primary", "streaming", "streaming"],
     );
     assert.deepEqual([...new Set(report.findings.map(({ rule }) => rule))], ["headroom", "workload-risk"]);
-    console.log((await boardwise(["audit"])).stdout);
   });
 
   it("gives the same audit from its snapshot, which holds no planted secret", async () => {
