@@ -23,7 +23,7 @@ function headroomCells({ cpuFree, memoryFree }: Pick<Audit["nodes"][number], "cp
 function describeRoom(room: Room): string {
   const { subject, instances, toPlace, shortages, shortagesWithNodeGone, more, moreWithNodeGone } = room;
   const byBoard = Object.keys(more).length > 1 ? ` (${describeSplit(Object.entries(more))})` : "";
-  const spare = `${sum(Object.values(more))} more of ${describeSize(room)} would fit${byBoard}, or ${moreWithNodeGone} with any one node gone.`;
+  const spare = `${sum(Object.values(more))} more would fit${byBoard}, or ${moreWithNodeGone} with any one node gone. Each takes ${describeSize(room)}.`;
   if (!subject) return `Room for instances: ${spare}`;
   const all = counted(instances, "instance");
   if (shortages.length + room.outgrown.length > 0) return `${subject}: no room for its ${all}. ${spare}`;

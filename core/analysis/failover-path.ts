@@ -69,6 +69,11 @@ export const failoverPathOf = perWorld((world): PathMember[] =>
   }),
 );
 
+/** The operator doubles its pause each time that a plugin does not answer, so it can notice its return that much later. */
+export function failoverHeldUp({ role }: PathMember, secondsAway: number): number {
+  return role === "backup plugin" ? 2 * secondsAway : secondsAway;
+}
+
 export function rolesNeededBy(cluster: Cluster): PathRole[] {
   return enabledPlugins(cluster).some(({ name }) => name === BARMAN_PLUGIN)
     ? ["operator", "backup plugin"]

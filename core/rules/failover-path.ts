@@ -1,4 +1,4 @@
-import { failoverPathOf, type PathMember, rolesNeededBy } from "../analysis/failover-path";
+import { failoverHeldUp, failoverPathOf, type PathMember, rolesNeededBy } from "../analysis/failover-path";
 import { apiSurvives, type Failure, failuresOf } from "../analysis/outages/failures";
 import { unique } from "../collections";
 import type { Problem, Rule } from "../findings";
@@ -38,7 +38,10 @@ function problemsOf(world: World, member: PathMember): Problem[] {
   const wait = survivable.reduce((longest, failure) => Math.max(longest, awayAfter(failure)), 0);
   if (wait <= HARMLESS_WAIT_SECONDS) return [];
   const lost = describeFailures(survivable.filter((failure) => awayAfter(failure) === wait));
-  const fate = wait === Infinity ? "may not start anywhere else" : `can wait ${wait} s on a dead node before it moves`;
+  const fate =
+    wait === Infinity
+      ? "may not start anywhere else"
+      : `can wait ${wait} s on a dead node, and hold a failover up for ${failoverHeldUp(member, wait)} s`;
   const advice = placementAdvice(world, member);
   const problem: Problem = {
     subject: workload.subject,

@@ -178,6 +178,11 @@ describe("the failover path", () => {
       outage(analyse(cluster(...SOUND), others), "node-lost", "rock5", B).secondsWithoutWrites;
     assert.equal(seconds([named("cloudnative-pg")]) - seconds([]), 300);
   });
+
+  it("delays it twice as long for a plugin, since the operator backs off meanwhile", () => {
+    const seconds = (others) => outage(analyse(usingPlugin, others), "node-lost", "rock5", B).secondsWithoutWrites;
+    assert.equal(seconds([named("plugin-barman-cloud")]) - seconds([]), 600);
+  });
 });
 
 describe("the address", () => {

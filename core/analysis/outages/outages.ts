@@ -5,7 +5,7 @@ import { DEFAULT_DETECT_SECONDS, secondsWithoutWrites } from "../../postgres/tim
 import { OPERATORS } from "../../postgres/versions";
 import type { World } from "../../world";
 import { announcersOf } from "../addresses";
-import { failoverPathOf, rolesNeededBy } from "../failover-path";
+import { failoverHeldUp, failoverPathOf, rolesNeededBy } from "../failover-path";
 import { boardsByNode } from "../layouts/nodes";
 import { proofOf } from "../layouts/proof";
 import { type NodeKind, usableNodesOf } from "../layouts/space";
@@ -22,7 +22,7 @@ const MOST_NODES_LISTED = 32;
 
 /** What a failure does around the Cluster. */
 interface Setting extends Pick<Outage, "apiSurvives" | "operatorSurvives" | "backupsSurvive" | "addressAnswers"> {
-  /** The longest that the failover path can be away. */
+  /** The longest that the failover path can hold a failover up. */
   readonly operatorAway: number;
 }
 
@@ -57,7 +57,7 @@ function settingsOf(world: World, cluster: Cluster): (failure: Failure) => Setti
     const hasApi = apiSurvives(world, failure);
     // The operator exits when it cannot renew its lease.
     const operatorAway = hasApi
-      ? path.reduce((longest, member) => Math.max(longest, member.awayAfter(failure)), 0)
+      ? path.reduce((longest, member) => Math.max(longest, failoverHeldUp(member, member.awayAfter(failure))), 0)
       : Infinity;
     return {
       operatorAway,
@@ -133,7 +133,7 @@ export function outagesOf(world: World, cluster: Cluster): Outage[] {
         primaryOn: board.name,
         writes: course.writes,
         because: delay
-          ? `${course.because} It or its plugin can first wait ${delay} s on a dead node.`
+          ? `${course.because} It or its plugin can be stuck on a dead node, which adds up to ${delay} s.`
           : course.because,
         secondsWithoutWrites: seconds && seconds + delay,
         copiesLeft,
