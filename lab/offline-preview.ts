@@ -19,9 +19,13 @@ export async function canPreview(): Promise<boolean> {
   return findPulumi() !== undefined && findKubernetesProvider() !== undefined && existsSync(manifest);
 }
 
-/** Gives the project a copy of the homelab's stack, and returns the variables with which `pulumi` previews it. */
-export async function preparePreview(project: string, folder: string): Promise<Record<string, string>> {
-  const { config, stack } = await readStackFile(homelabFile);
+/** Gives the project a copy of a stack file, and returns the variables with which `pulumi` previews it. */
+export async function preparePreview(
+  project: string,
+  folder: string,
+  file = homelabFile,
+): Promise<Record<string, string>> {
+  const { config, stack } = await readStackFile(file);
   const prepared = await preparePulumi({ folder, project, stackName: "preview" });
   const env = { ...prepared, KUBECONFIG: join(folder, "no-kubeconfig") };
   const charts = assembleCharts(join(folder, "charts"), stack.operator.version);

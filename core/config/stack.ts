@@ -104,14 +104,10 @@ export function boardwiseConfig(config: Readonly<Record<string, unknown>>): Reco
   const entries = Object.entries(config).flatMap(([fullKey, value]) => {
     const key = /^boardwise:(?:config:)?(.*)$/.exec(fullKey)?.[1];
     if (key === undefined) return [];
-    return [
-      [
-        key,
-        typeof value === "string" && (Object.hasOwn(CONFIG_SCHEMAS, key) || key.startsWith("talos"))
-          ? fromJson(value)
-          : value,
-      ],
-    ];
+    // Pulumi hands over a key with nothing after it as empty text.
+    if (value === "" || value === null) return [[key, undefined]];
+    const isStructured = Object.hasOwn(CONFIG_SCHEMAS, key) || key.startsWith("talos");
+    return [[key, typeof value === "string" && isStructured ? fromJson(value) : value]];
   });
   return Object.fromEntries(entries);
 }

@@ -139,6 +139,14 @@ describe("the stack's config", () => {
     assert.deepEqual(boardwiseConfig(config), { metallb: { install: true }, importPassword: "[1]" });
   });
 
+  it("takes a key with nothing after it as unset, from the file and from Pulumi alike", () => {
+    for (const blank of [null, ""]) {
+      const config = boardwiseConfig({ "boardwise:waivers": blank, "boardwise:importPassword": blank });
+      const { waivers, secrets } = homelab(config);
+      assert.deepEqual([waivers, secrets], [[], []]);
+    }
+  });
+
   it("gives a zone label a marker that a worker may set", () => {
     const [board] = homelab({ topology: { label: "topology.kubernetes.io/zone" } }).topology.boards;
     assert.equal(board.marker, "topology.boardwise/on-bletchley1");
