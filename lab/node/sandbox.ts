@@ -36,12 +36,13 @@ export async function createPodNetwork(address: string): Promise<Network> {
   return network;
 }
 
-/** PostgreSQL's tools refuse a user without a name. */
+/** PostgreSQL's tools refuse a user without a name, and PgBouncer crashes without a name server, even one never asked. */
 function etcFolder(sandbox: Sandbox, container: string, uid: number): string {
   const folder = makeFolder(sandbox.folder, "etc", container);
   writeFileSync(join(folder, "passwd"), `postgres:x:${uid}:${uid}::/tmp:/bin/sh\n`);
   writeFileSync(join(folder, "group"), `postgres:x:${uid}:\n`);
   writeFileSync(join(folder, "nsswitch.conf"), "hosts: files\n");
+  writeFileSync(join(folder, "resolv.conf"), "nameserver 127.0.0.1\n");
   // A pod can start before its namespace's file is first written.
   closeSync(openSync(sandbox.hostsFile, "a"));
   return folder;
@@ -78,7 +79,11 @@ export function containerArguments(pod: Pod, container: Container, image: Image,
     ...["--hostname", (pod.spec?.hostname ?? pod.metadata?.name ?? "").slice(0, 63)],
     ...["--proc", "/proc", "--dev", "/dev", "--dir", "/tmp", "--dir", "/run", "--symlink", "../run", "/var/run"],
     ...imageArguments(image),
-    ...["passwd", "group", "nsswitch.conf"].flatMap((file) => ["--ro-bind", join(etc, file), `/etc/${file}`]),
+    ...["passwd", "group", "nsswitch.conf", "resolv.conf"].flatMap((file) => [
+      "--ro-bind",
+      join(etc, file),
+      `/etc/${file}`,
+    ]),
     ...["--ro-bind", sandbox.hostsFile, "/etc/hosts"],
     ...mounts,
     ...["--chdir", container.workingDir ?? "/"],

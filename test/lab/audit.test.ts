@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { readStackFile } from "../../io/stack-file";
 import { checkout } from "../../lab/folders";
 import { addHomelab } from "../../lab/homelab";
-import { apply, boardwise, get, kubectl, type Lab, pulumi, startLab, up, waitFor } from "./support";
+import { apply, boardwise, get, kubectl, type Lab, patchMachine, pulumi, startLab, up, waitFor } from "./support";
 
 const PLANTED = "planted-hunter2";
 
@@ -143,7 +143,7 @@ describe("audit in the lab", () => {
     ]);
     await bind("rolebinding", "boardwise-audit-replication", "--namespace=postgres");
     assert.deepEqual(withoutLag(await audit([], env)), withoutLag(await audit()));
-    assert.equal((await boardwise(["snapshot"], { env })).stderr, "");
+    assert.equal((await boardwise(["snapshot"], { env })).stderr, "Left out: ObjectStore (not installed).\n");
   });
 
   it("writes a stack file that the cluster matches", async () => {
@@ -159,12 +159,12 @@ describe("audit in the lab", () => {
   });
 
   it("reports a lost marker", async () => {
-    await kubectl("label", "node", "rock6", "topology.bletchley/on-bletchley2-");
-    assert.match(
-      problems(await audit(), "labels-match").join(),
-      /^rock6 .* lacks the label topology.bletchley\/on-bletchley2=true\.$/,
-    );
-    await kubectl("label", "--overwrite", "node", "rock6", "topology.bletchley/on-bletchley2=true");
+    // Talos would put back a label that was taken off the Node alone.
+    const setMarker = (value) =>
+      patchMachine("rock6", { machine: { nodeLabels: { "topology.bletchley/on-bletchley2": value } } });
+    await setMarker({ $patch: "delete" });
+    await finding("labels-match", /^rock6 .* lacks the label topology.bletchley\/on-bletchley2=true\.$/);
+    await setMarker("true");
   });
 
   it("reports a replica that is Ready but not streaming", async () => {

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSection } from "../../core/talos/documents";
 import { PLANTED_SECRET } from "../../lab/talos/config";
-import { get, kubectl, type Lab, pulumi, startLab, talosctl, waitFor } from "./support";
+import { get, kubectl, type Lab, patchMachine, pulumi, startLab, waitFor } from "./support";
 
 const BOARD = "topology.bletchley/board";
 const FLAG = "node-monitor-grace-period";
@@ -33,18 +33,7 @@ describe("nodes", () => {
   }
 
   async function patchByHand(node, patch) {
-    const { code } = await talosctl([
-      "patch",
-      "mc",
-      "v1alpha1",
-      "-n",
-      node,
-      "-m",
-      "no-reboot",
-      "-p",
-      JSON.stringify(patch),
-    ]);
-    assert.equal(code, 0);
+    await patchMachine(node, patch);
     written();
   }
 

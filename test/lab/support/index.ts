@@ -49,7 +49,7 @@ export function apply(...items: object[]) {
   });
 }
 
-/** These three do not throw: a test often expects them to fail. */
+/** These two do not throw: a test often expects them to fail. */
 export function pulumi(args: string[], options?: RunOptions) {
   return attempt("pulumi", ["--non-interactive", ...args], options);
 }
@@ -58,8 +58,9 @@ export function boardwise(args: string[], options?: RunOptions) {
   return attempt("boardwise", args, options);
 }
 
-export function talosctl(args: string[], options?: RunOptions) {
-  return attempt("talosctl", args, options);
+/** Changes a node's machine config, as its owner would by hand. */
+export function patchMachine(node: string, patch: object) {
+  return run("talosctl", ["patch", "mc", "v1alpha1", "-n", node, "-m", "no-reboot", "-p", JSON.stringify(patch)]);
 }
 
 /** `pulumi up` with the policy pack. Throws, with all that it printed, if it fails. */
