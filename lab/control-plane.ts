@@ -98,7 +98,9 @@ export class ControlPlane {
   }
 
   private async boot(): Promise<void> {
-    this.daemon("etcd").start(asFlags({ "data-dir": join(this.folder, "etcd"), logger: "zap" }));
+    // This etcd cannot be asked for progress, and without any the API server fails a new watch of a quiet kind after 3 s.
+    const progress = { "experimental-watch-progress-notify-interval": "2s" };
+    this.daemon("etcd").start(asFlags({ "data-dir": join(this.folder, "etcd"), logger: "zap", ...progress }));
     await this.startApi();
     this.daemon("kube-scheduler").start(asFlags({ kubeconfig: this.kubeconfig, "secure-port": "0" }));
     if (this.options.controllers) this.startControllerManager();

@@ -1,4 +1,5 @@
 // Talks to what `pulumi up` built.
+import { inNetwork } from "./namespaces";
 import { run } from "./processes";
 
 export interface ClusterOutput {
@@ -21,6 +22,9 @@ export function psqlArguments(uri: string): string[] {
   return ["--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1", `--dbname=${uri}`];
 }
 
-export async function query(uri: string, sql: string): Promise<string> {
-  return (await run("psql", psqlArguments(uri), { input: sql, env: { PGCONNECT_TIMEOUT: "5" } })).trim();
+/** Asks from the workstation, or from the given network. Only nodes and pods reach a Service's inner address. */
+export async function query(uri: string, sql: string, network?: string): Promise<string> {
+  const args = psqlArguments(uri);
+  const command: [string, string[]] = network ? inNetwork(network, ["psql", ...args]) : ["psql", args];
+  return (await run(...command, { input: sql, env: { PGCONNECT_TIMEOUT: "5" } })).trim();
 }

@@ -107,9 +107,10 @@ describe("moving data in and back", () => {
     if (!findPgBouncer()) this.skip();
     const { clusterIP } = (await get("service", "pg-pgbouncer", "-n", "postgres")).spec;
     const pooled = Object.assign(new URL(await appUri("pg", "umami")), { hostname: clusterIP }).href;
-    assert.equal(await waitFor("the pooler", () => query(pooled, "select current_user")), "umami");
-    await assert.rejects(query(pooled.replace("=require", "=disable"), "select 1"), /SSL required/);
-    await assert.rejects(query(pooled.replace("/umami?", "/wiki?"), "select 1"), /pg_hba.conf rejects/);
+    const userAt = (uri: string) => query(uri, "select current_user", lab.boards.nodeNetwork("rock7"));
+    assert.equal(await waitFor("the pooler", () => userAt(pooled)), "umami");
+    await assert.rejects(userAt(pooled.replace("=require", "=disable")), /SSL required/);
+    await assert.rejects(userAt(pooled.replace("/umami?", "/wiki?")), /pg_hba.conf rejects/);
   });
 
   it("restores from Garage to a point in time, under a new archive, and moves the address over", async () => {
