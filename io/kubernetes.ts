@@ -14,6 +14,7 @@ const PATCH_TYPES = {
 
 export interface DeleteOptions {
   readonly gracePeriodSeconds?: number;
+  readonly propagationPolicy?: "Background";
   readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
 }
 

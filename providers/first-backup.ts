@@ -1,4 +1,5 @@
 // Waits for a completed backup. `ContinuousArchiving` alone proves nothing: it is true with no archive at all.
+import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../core/errors";
 import { type KubeObject, nameOf } from "../core/kubernetes/objects";
 import { conditionOf, isPodReady } from "../core/live/status";
@@ -12,6 +13,8 @@ import { waitProvider } from "./wait";
 const PATIENCE_SECONDS = 600;
 /** Archiving that failed a moment ago may only be waiting for a Secret that was just mended. */
 const ARCHIVING_GRACE_SECONDS = 75;
+/** The sidecar remembers a store and its keys for 10 s, so a backup just after they were mended can still fail. */
+const SIDECAR_MEMORY_MS = 11_000;
 const SIDECAR = "plugin-barman-cloud";
 
 function failure({ name, namespace }: ReadyInputs, reason: string): string {
@@ -81,6 +84,7 @@ export const firstBackup = waitProvider<ReadyInputs>(async (api, inputs, before)
   const scheduled = before ? undefined : await scheduledAttempt(api, inputs);
   // The scheduled one may have met an instance that was restarting, so only a failure of our own is final.
   if (!scheduled || (await outcome(api, inputs, scheduled))) {
+    await sleep(SIDECAR_MEMORY_MS);
     const error = await outcome(api, inputs, await ownAttempt(api, inputs));
     if (error) throw new UserError(explain(error));
   }

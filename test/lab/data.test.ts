@@ -162,14 +162,8 @@ describe("moving data in and back", () => {
         [2, "far home"],
         [1, "home"],
       ] as const) {
-        // Going back to one instance gives up the far copy, which takes a waiver.
-        if (instances === 1) {
-          assert.match(await refusal({ copy: { instances } }), /safe-change.*copy-2/);
-          await lab.configure({
-            waivers: [{ rule: "safe-change", subject: "Cluster/postgres/copy", reason: "one is enough" }],
-          });
-        }
-        await apply({ copy: { instances } });
+        const printed = await apply({ copy: { instances } });
+        if (instances === 1) assert.match(printed, /safe-change.*deletes copy-2 .* last copy on bletchley2/);
         const settled = async () => {
           const { status } = await get("cluster", "copy", "-n", "postgres");
           return status.phase === "Cluster in healthy state" && (await boardsOf("copy")) === layout;
