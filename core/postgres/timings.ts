@@ -141,6 +141,8 @@ export const DEAD_REQUEST_SECONDS = 30;
 const DEAD_DIALS_SECONDS = 4;
 /** Before it is promoted, a replica asks the archive for several files that are not there. */
 const ARCHIVE_SECONDS = 4;
+/** Added where the store is lost too: each of those questions waits for all its attempts to fail. */
+export const DEAD_STORE_SECONDS = 30;
 /** Promoting a replica and moving the Services. */
 const PROMOTION_SECONDS = 2;
 

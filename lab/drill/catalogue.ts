@@ -5,7 +5,7 @@ import type { ClusterConfig } from "../../core/config/cluster";
 import { choices } from "../../core/config/mistakes";
 import type { Topology } from "../../core/config/topology";
 import { UserError } from "../../core/errors";
-import { DEAD_REQUEST_SECONDS } from "../../core/postgres/timings";
+import { DEAD_REQUEST_SECONDS, DEAD_STORE_SECONDS } from "../../core/postgres/timings";
 
 /** Troubles that pass by themselves, and must cost neither a pod nor the primary. */
 export type FalseAlarm = "brief-cut" | "api-restart" | "api-outage";
@@ -32,6 +32,8 @@ export interface Drill {
   readonly crowded?: boolean;
   /** The operator has just asked each instance for its status, and so holds a connection to the one that dies. */
   readonly busy?: boolean;
+  /** The backup store goes down with the lost node. */
+  readonly losesStore?: boolean;
   /** A board that has been off for a while when the trial begins. */
   readonly alreadyOff?: string;
 }
@@ -56,9 +58,11 @@ function harmless(event: FalseAlarm, target: string, primaryOn: string): Trial {
   return { event, target, primaryOn, writes: "continue", ...prediction };
 }
 
-function withDeadRequest(trial: Trial): Trial {
-  const { secondsWithoutWrites: seconds } = trial;
-  return { ...trial, secondsWithoutWrites: seconds && seconds + DEAD_REQUEST_SECONDS };
+function delayed(trials: readonly Trial[], by: number): Trial[] {
+  return trials.map(({ secondsWithoutWrites: seconds, ...trial }) => ({
+    ...trial,
+    secondsWithoutWrites: seconds && seconds + by,
+  }));
 }
 
 export function catalogue(analysis: ClusterAnalysis, topology: Topology, config: ClusterConfig): Drill[] {
@@ -97,8 +101,15 @@ export function catalogue(analysis: ClusterAnalysis, topology: Topology, config:
     ]),
     ...trials.flatMap((trial) => drillOf(`${trial.event}:${trial.target}:${trial.primaryOn}`, "target", [trial])),
     ...drillOf("crowded-node", "extra", hitting("node-lost", home), { crowded: true }),
-    ...drillOf("busy-operator:node", "extra", hitting("node-lost", home).map(withDeadRequest), { busy: true }),
-    ...drillOf("busy-operator:board", "extra", hitting("board-lost", away).map(withDeadRequest), { busy: true }),
+    ...drillOf("busy-operator:node", "extra", delayed(hitting("node-lost", home), DEAD_REQUEST_SECONDS), {
+      busy: true,
+    }),
+    ...drillOf("busy-operator:board", "extra", delayed(hitting("board-lost", away), DEAD_REQUEST_SECONDS), {
+      busy: true,
+    }),
+    ...drillOf("store-lost", "extra", config.backup ? delayed(hitting("node-lost", home), DEAD_STORE_SECONDS) : [], {
+      losesStore: true,
+    }),
     ...drillOf("second-failure", "extra", away ? afterFarBoard(away) : [], { alreadyOff: away }),
     ...drillOf("brief-cut", "extra", away ? [harmless("brief-cut", away, away)] : []),
     ...drillOf("api-restart", "extra", [harmless("api-restart", "the API server", home)]),

@@ -20,6 +20,14 @@ export function powerCut({ boards }: Lab, target: string): Fault {
   };
 }
 
+export function withStoreOff({ garage }: Lab, { story, begin, end }: Fault): Fault {
+  return {
+    story: [`${story[0]}, with the backup store`, `${story[1]}, with the backup store`],
+    begin: async () => void (await Promise.all([begin(), garage?.setPower(false)])),
+    end: async () => void (await Promise.all([end(), garage?.setPower(true)])),
+  };
+}
+
 function linkCut({ boards }: Lab, board: string): Fault {
   return {
     story: [`${board} is cut off`, `${board} is connected again`],

@@ -8,7 +8,7 @@ import { pathOf } from "../../io/kubernetes";
 import { pause, waitFor } from "../waiting";
 import type { Drill, Trial } from "./catalogue";
 import { Clients } from "./clients";
-import { type Fault, faultOf, powerCut, witnessOf } from "./faults";
+import { type Fault, faultOf, powerCut, withStoreOff, witnessOf } from "./faults";
 import { restartsOf } from "./lookout";
 import { isWriting, measure, type Write, type Writes } from "./measure";
 import type { Stage } from "./stage";
@@ -63,7 +63,9 @@ async function holdOut({ lab: { stack }, lookout }: Stage, trial: Trial, writes:
   const isBack = (): boolean =>
     hasMoved() && areWriting(writes.service, trial.addressAnswers ? writes.address : undefined);
   if (trial.writes === "continue") await pause((pace.detectSeconds ?? DEFAULT_DETECT_SECONDS) * 1000);
-  await succeeds(waitFor("writes", isBack, { seconds: 2 * toleratedSeconds(failover) }));
+  await succeeds(
+    waitFor("writes", isBack, { seconds: 2 * toleratedSeconds(Math.max(failover, trial.secondsWithoutWrites ?? 0)) }),
+  );
   await pause(LINGER_SECONDS * 1000);
 }
 
@@ -97,7 +99,7 @@ export async function runDrill(stage: Stage, uri: string, drill: Drill, phase = 
   await rightMoment(stage, drill, phase);
 
   const { pods, primary } = lookout;
-  const fault = faultOf(lab, trial);
+  const fault = drill.losesStore ? withStoreOff(lab, faultOf(lab, trial)) : faultOf(lab, trial);
   const act = (step: "begin" | "end", { story, ...steps }: Fault): Promise<void> => {
     lookout.note(story[step === "begin" ? 0 : 1]);
     return steps[step]();

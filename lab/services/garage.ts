@@ -4,6 +4,7 @@ import { isIP } from "node:net";
 import { join } from "node:path";
 import { garageAddress } from "../addresses";
 import { type LabFolders, makeFolder } from "../folders";
+import { ip } from "../namespaces";
 import { run, spawnLogged } from "../processes";
 import { waitFor } from "../waiting";
 
@@ -53,6 +54,11 @@ export class Garage {
     await this.command("bucket", "create", bucket);
     await this.command("bucket", "allow", "--read", "--write", "--owner", "--key", this.accessKeyId, bucket);
     this.buckets.add(bucket);
+  }
+
+  /** Off, its machine answers nothing, not even to refuse a connection. */
+  setPower(isOn: boolean): Promise<void> {
+    return ip([`address ${isOn ? "add" : "delete"} ${garageAddress}/24 dev main`]);
   }
 
   /** Runs the `garage` command against this server. */

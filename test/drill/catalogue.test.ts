@@ -34,11 +34,12 @@ describe("the drills of a stack", () => {
 
   it("cover every outage and the extras when all are asked for", () => {
     const names = chooseDrills(drills, [], true).map(({ name }) => name);
-    assert.equal(new Set(names).size, (7 + 2 + 2) * 2 + 7);
-    assert.deepEqual(names.slice(-7), [
+    assert.equal(new Set(names).size, (7 + 2 + 2) * 2 + 8);
+    assert.deepEqual(names.slice(-8), [
       "crowded-node",
       "busy-operator:node",
       "busy-operator:board",
+      "store-lost",
       "second-failure",
       "brief-cut",
       "api-restart",

@@ -243,6 +243,19 @@ describe("the backup store", () => {
     for (const { notes } of [annotated, running, declared]) assert.match(notes.join(), SHARES);
   });
 
+  it("delays a failover that it does not survive, and says why", () => {
+    const withStoreOn = (board) =>
+      outage(
+        analyse(subject, [edit(store, { metadata: { annotations: { "boardwise/board": board } } })]),
+        "board-lost",
+        B,
+        B,
+      );
+    const [lost, kept] = [withStoreOn(B), withStoreOn(A)];
+    assert.equal(lost.secondsWithoutWrites - kept.secondsWithoutWrites, 30);
+    assert.match(lost.because, /asks the lost backup store/);
+  });
+
   it("gets no note on the far board, and no verdict where it is not in sight", () => {
     assert.doesNotMatch(
       analyse(subject, [edit(store, { metadata: { annotations: { "boardwise/board": B } } })]).notes.join(),

@@ -1,7 +1,7 @@
 // A Cluster's outages: each failure, with the primary on each board that can hold it.
-import { entryOf } from "../../collections";
+import { entryOf, sum } from "../../collections";
 import type { Cluster } from "../../postgres/api";
-import { DEFAULT_DETECT_SECONDS, secondsWithoutWrites } from "../../postgres/timings";
+import { DEAD_STORE_SECONDS, DEFAULT_DETECT_SECONDS, secondsWithoutWrites } from "../../postgres/timings";
 import { OPERATORS } from "../../postgres/versions";
 import type { World } from "../../world";
 import { announcersOf } from "../addresses";
@@ -75,6 +75,24 @@ function secondsOf(world: World, cluster: Cluster, { writes, operator }: Course)
   return secondsWithoutWrites(cluster.spec ?? {}, { operatorVersion, detectSeconds }, { writes });
 }
 
+/** What the surroundings add to the Cluster's own seconds without writes. */
+function delaysOf(
+  { operatorAway, backupsSurvive }: Setting,
+  { writes }: Course,
+): { seconds: number; because: string }[] {
+  const delays = [
+    {
+      seconds: operatorAway,
+      because: `It or its plugin can be stuck on a dead node, which adds up to ${operatorAway} s.`,
+    },
+    {
+      seconds: writes === "fail-over" && backupsSurvive === false ? DEAD_STORE_SECONDS : 0,
+      because: `The replica first asks the lost backup store for WAL, which adds about ${DEAD_STORE_SECONDS} s.`,
+    },
+  ];
+  return delays.filter(({ seconds }) => seconds > 0);
+}
+
 interface Case {
   readonly failure: Failure;
   readonly setting: Setting;
@@ -113,7 +131,7 @@ export function outagesOf(world: World, cluster: Cluster): Outage[] {
   const checksIsolation = cluster.spec?.probes?.liveness?.isolationCheck?.enabled !== false;
   const outages: Outage[] = [];
   for (const { failure, setting, alike } of casesOf(world, cluster, tolls)) {
-    const { apiSurvives, operatorSurvives, operatorAway } = setting;
+    const { apiSurvives, operatorSurvives } = setting;
     const isCutOff = failure.event === "board-cut-off";
     const circumstances = {
       sync,
@@ -125,17 +143,15 @@ export function outagesOf(world: World, cluster: Cluster): Outage[] {
     for (const board of tolls.boards) {
       const { course, copiesLeft, canLoseAcknowledgedWrites } = fateOf(tolls.of(failure, board), circumstances);
       const seconds = secondsOf(world, cluster, course);
-      const delay = seconds ? operatorAway : 0;
+      const delays = seconds ? delaysOf(setting, course) : [];
       outages.push({
         event: failure.event,
         target: failure.target,
         standsFor: alike > 1 ? alike : undefined,
         primaryOn: board.name,
         writes: course.writes,
-        because: delay
-          ? `${course.because} It or its plugin can be stuck on a dead node, which adds up to ${delay} s.`
-          : course.because,
-        secondsWithoutWrites: seconds && seconds + delay,
+        because: [course.because, ...delays.map((delay) => delay.because)].join(" "),
+        secondsWithoutWrites: seconds && seconds + sum(delays.map((delay) => delay.seconds)),
         copiesLeft,
         canLoseAcknowledgedWrites,
         apiSurvives,
