@@ -14,7 +14,7 @@ function runbook(clusters: readonly ClusterAnalysis[]): Block[] {
   const outages = clusters.flatMap((cluster) => cluster.outages);
   const advice = [
     outages.some(({ writes }) => writes === "fail-over") &&
-      "Writes fail over: wait, as the operator does it alone. Once all is back, `boardwise promote` moves primaries home.",
+      "Writes fail over: wait, as the operator does it alone. Once all is back, run `boardwise audit` and `boardwise promote`.",
     outages.some(({ writes }) => writes === "stop") &&
       "Writes stop: bring the node, the board or its link back. Delete no pod or volume meanwhile.",
     outages.some(({ copiesLeft }) => copiesLeft > 0) &&
