@@ -49,5 +49,7 @@ export async function approve(blueprint: Blueprint, world: World): Promise<void>
 
 /** Pulumi prints a `RunError` without a stack trace. */
 export function asRunError(error: unknown): never {
-  throw error instanceof UserError ? new pulumi.RunError(error.message) : error;
+  if (!(error instanceof UserError)) throw error;
+  // It formats the trace all the same, and Node 20 spends many seconds and gigabytes colouring one of Pulumi's frames.
+  throw Object.assign(new pulumi.RunError(error.message), { stack: error.message });
 }

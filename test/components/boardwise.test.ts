@@ -153,6 +153,7 @@ describe("Boardwise", () => {
       const resources = await registrations(() =>
         assert.rejects(Boardwise.create("b", homelabConfig({ kubernetes, ...keys, ...changes })), (error: Error) => {
           assert.match(error.message, message);
+          assert.equal(error.stack, error.message);
           return pulumi.RunError.isInstance(error);
         }),
       );
