@@ -5,6 +5,7 @@ import { UserError } from "../core/errors";
 import { nameOf } from "../core/kubernetes/objects";
 import { labelsOf } from "../core/kubernetes/selectors";
 import type { Cluster } from "../core/postgres/api";
+import { JOB_ROLE_LABEL } from "../core/postgres/pods";
 import { type KubernetesApi, pathOf } from "../io/kubernetes";
 
 /** A first failure can be a source that was not up yet. Kubernetes would go on trying for ten minutes. */
@@ -17,7 +18,7 @@ function stepsOf(pod: Pod): ContainerStatus[] {
 }
 
 export function isBootstrapping(pod: Pod): boolean {
-  const isJob = labelsOf(pod)["cnpg.io/jobRole"] !== undefined && pod.status?.phase === "Running";
+  const isJob = labelsOf(pod)[JOB_ROLE_LABEL] !== undefined && pod.status?.phase === "Running";
   return isJob || stepsOf(pod).some(({ state }) => state?.running);
 }
 

@@ -163,7 +163,10 @@ describe("audit in the lab", () => {
     const setMarker = (value) =>
       patchMachine("rock6", { machine: { nodeLabels: { "topology.bletchley/on-bletchley2": value } } });
     await setMarker({ $patch: "delete" });
-    await finding("labels-match", /^rock6 .* lacks the label topology.bletchley\/on-bletchley2=true\.$/);
+    assert.match(
+      problems(await finding("labels-match", /^rock6 /), "labels-match").join(),
+      /^rock6 .* lacks the label topology.bletchley\/on-bletchley2=true\.$/,
+    );
     await setMarker("true");
   });
 

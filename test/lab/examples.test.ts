@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { load } from "js-yaml";
+import { loadAll } from "js-yaml";
 import { furnish } from "../../lab/isolation";
 import { preparePreview } from "../../lab/offline-preview";
 import { mirrorCheckout } from "../../lab/project";
@@ -27,7 +27,7 @@ describe("the example stacks under the real engine", () => {
       const specsOf = (objects) =>
         Object.fromEntries(objects.filter((it) => it?.kind === "Cluster").map((it) => [it.metadata.name, it.spec]));
       const rendered = await run(process.execPath, [join(root, "launch/cli.js"), "render", "--config", example]);
-      const expected = specsOf(rendered.split(/^---$/m).map((text) => text.trim() && load(text)));
+      const expected = specsOf(loadAll(rendered));
       assert.notDeepEqual(expected, {});
       assert.deepEqual(specsOf(JSON.parse(stdout).steps.map((step) => step.newState.inputs)), expected);
     });
