@@ -13,7 +13,9 @@ export interface Job {
 }
 
 function secondsOf({ command: [program, ...args], cwd, prepare, prints }: Job, scratch: string): number {
-  const env = { ...process.env, KUBECONFIG: join(scratch, "no-kubeconfig"), ...prepare?.() };
+  // With extra certificates, Node 20 spends 50 ms on them before it runs any script. No job here uses TLS.
+  const { NODE_EXTRA_CA_CERTS, ...inherited } = process.env;
+  const env = { ...inherited, KUBECONFIG: join(scratch, "no-kubeconfig"), ...prepare?.() };
   const log = join(scratch, "output");
   const output = openSync(log, "w");
   const started = performance.now();

@@ -59,7 +59,7 @@ function toManifest(document: Document, badClusters: BadClusters): Manifest | un
   if (misfit && !isForRules) {
     refuse(document, misfit.path as FieldPath, `In this ${kind}, ${formatPath(misfit.path)} ${misfit.message}.`);
   }
-  if (value.metadata?.name) return { ...document, value };
+  if (value.metadata?.name) return document as Manifest;
   const name = value.metadata?.generateName;
   if (!name) refuse(document, ["metadata"], `This ${kind} has no name.`);
   return { ...document, value: { ...value, metadata: { ...value.metadata, name: String(name) } } };

@@ -49,8 +49,12 @@ function build(entry) {
     bundle: true,
     platform: "node",
     target: "node20",
-    // Code from a V8 cache cannot use import(), so it becomes a lazy require().
-    supported: { "dynamic-import": false },
+    supported: {
+      // Code from a V8 cache cannot use import(), so it becomes a lazy require().
+      "dynamic-import": false,
+      // Node 20 gives each `{ ...a, b }` a hidden class of its own, which slows all code that reads the result.
+      "object-rest-spread": false,
+    },
     external: ["@pulumi/*", "@pulumiverse/*", "@kubernetes/*"],
     // Names are kept, for stack traces.
     minifyWhitespace: true,

@@ -23,11 +23,13 @@ function isFaulty({ pending, sharesNode }: Layout): boolean {
 
 /** Each layout once, with whether an install can end in it or only later drains. */
 function allLayouts(cluster: ClusterAnalysis): { layout: Layout; when: string }[] {
+  const installs = cluster.layouts.map((layout) => ({ layout, when: "install" }));
+  if (cluster.layoutsAfterDrains === cluster.layouts) return installs;
   const keyOf = ({ boards, pending, sharesNode }: Layout): string =>
     JSON.stringify([Object.entries(boards).sort(), pending, sharesNode]);
   const installed = new Set(cluster.layouts.map(keyOf));
   return [
-    ...cluster.layouts.map((layout) => ({ layout, when: "install" })),
+    ...installs,
     ...cluster.layoutsAfterDrains
       .filter((layout) => !installed.has(keyOf(layout)))
       .map((layout) => ({ layout, when: "drains" })),

@@ -7,12 +7,9 @@ import { objectsOf, type World } from "../world";
 
 /** The values of a ScheduledBackup's `method` that work for this Cluster. */
 export function backupMethodsOf(cluster: Cluster): string[] {
-  const methods = {
-    plugin: enabledPlugins(cluster).some((plugin) => plugin.isWALArchiver || plugin.name === BARMAN_PLUGIN),
-    barmanObjectStore: cluster.spec?.backup?.barmanObjectStore,
-    volumeSnapshot: cluster.spec?.backup?.volumeSnapshot,
-  };
-  return Object.entries(methods).flatMap(([method, isSetUp]) => (isSetUp ? [method] : []));
+  const builtIn = (["barmanObjectStore", "volumeSnapshot"] as const).filter((method) => cluster.spec?.backup?.[method]);
+  const hasPlugin = enabledPlugins(cluster).some((plugin) => plugin.isWALArchiver || plugin.name === BARMAN_PLUGIN);
+  return hasPlugin ? ["plugin", ...builtIn] : builtIn;
 }
 
 function problemOf(world: World, cluster: Cluster): Omit<Problem, "subject"> | undefined {

@@ -7,7 +7,8 @@ import type { World } from "../world";
 import { type Breach, checkLayouts } from "./layout-rule";
 
 function breachIn({ topology }: World, home: string, { boards }: Found): Breach | undefined {
-  const counts = Array.from(boards, ([{ name }, pods]) => ({ name, pods }));
+  const counts: { name: string; pods: number }[] = [];
+  boards.forEach((pods, { name }) => void counts.push({ name, pods }));
   const atHome = counts.find(({ name }) => name === home)?.pods ?? 0;
   const fuller = counts.find(({ pods }) => pods > atHome);
   if (!fuller) return undefined;

@@ -30,7 +30,10 @@ export function findingsOf(rule: Rule, world: World, settings: RuleSettings): Fi
       const waived = waivers.find(({ pattern }) => pattern.test(subject))?.reason;
       const severity = waived === undefined ? (found.atMost ?? level) : "info";
       const source = sourceOf(found, world);
-      return { rule: rule.name, severity, subject, problem, fix, ...(source && { source }), ...(waived && { waived }) };
+      const finding: Finding = source
+        ? { rule: rule.name, severity, subject, problem, fix, source }
+        : { rule: rule.name, severity, subject, problem, fix };
+      return waived ? { ...finding, waived } : finding;
     })
     .sort((a, b) => Number(a.subject > b.subject) - Number(a.subject < b.subject));
 }

@@ -48,13 +48,13 @@ function problemOf(cluster: Cluster, proof: Proof, test: LayoutTest): Problem[] 
       // A layout with a Pending instance is for `schedulable` to refuse.
       const breach = layout.pending === 0 && breachIn(layout);
       if (!breach) continue;
-      const { claim, ...advice } = breach;
+      const { claim, fix, atMost } = breach;
       const problem = `${claim}: ${describeCase(cluster, layout, layouts !== installs)}.`;
       const isUnplaced = [...layout.boards.keys()].some(({ name }) => name === NO_BOARD);
       const doubts = isUnplaced
         ? [...proof.doubts, "which board the nodes without a board label are on"]
         : proof.doubts;
-      return [unlessDoubted({ subject, problem, field: AFFINITY_FIELD, ...advice }, doubts)];
+      return [unlessDoubted({ subject, problem, field: AFFINITY_FIELD, fix, atMost }, doubts)];
     }
   }
   return exhaustive ? [] : [notSearched(subject)];

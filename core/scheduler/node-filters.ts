@@ -88,6 +88,7 @@ type HostPort = Required<Pick<ContainerPort, "hostIP" | "hostPort" | "protocol">
 const EVERY_ADDRESS = "0.0.0.0";
 
 export function hostPortsOf(spec: PodSpec | undefined): HostPort[] {
+  if (!spec?.initContainers && !spec?.containers?.some(({ ports }) => ports)) return [];
   const sidecars = spec?.initContainers?.filter(({ restartPolicy }) => restartPolicy === "Always") ?? [];
   return [...(spec?.containers ?? []), ...sidecars]
     .flatMap((container) => container.ports ?? [])

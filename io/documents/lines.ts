@@ -1,10 +1,7 @@
-// Finds the line of a field in the parser's flat list of events. Nothing is computed until a line is asked for.
+// Finds the line of a field in the parser's flat list of events.
 import { EVENT_ID, type Event } from "js-yaml";
 
 export type FieldPath = readonly (string | number)[];
-
-/** The line of a field, or of the nearest enclosing one that the text has. */
-export type LineFinder = (document: number, field: FieldPath) => number;
 
 function lineStartsOf(text: string): number[] {
   const starts = [0];
@@ -16,58 +13,70 @@ export function lineAt(text: string, offset: number): number {
   return lineStartsOf(text.slice(0, offset)).length;
 }
 
-function offsetOf(event: Event | undefined): number {
-  if (event?.type === EVENT_ID.SCALAR) return event.valueStart;
-  if (event?.type === EVENT_ID.ALIAS) return event.anchorStart;
-  return event && "start" in event ? event.start : -1;
-}
+const { SCALAR, POP } = EVENT_ID;
 
-class Outline {
-  /** For each event, the index of its next sibling. */
+/** What stands for the length of a node that is not a scalar. */
+const MAPPING = -1;
+const OTHER = -2;
+
+/** The places of a text's nodes, in a tenth of the memory that the parser's events take. */
+export class Outline {
+  private readonly offsets: Int32Array;
+  private readonly lengths: Int32Array;
+  /** For each node, the index of its next sibling. */
   private readonly next: Int32Array;
   private readonly roots: number[] = [];
-  private readonly lineStarts: number[];
+  private lineStarts?: number[];
 
   constructor(
     private readonly text: string,
-    private readonly events: readonly Event[],
+    events: readonly Event[],
   ) {
-    this.lineStarts = lineStartsOf(text);
+    this.offsets = new Int32Array(events.length);
+    this.lengths = new Int32Array(events.length);
     this.next = new Int32Array(events.length);
     const open: number[] = [];
     for (let index = 0; index < events.length; index++) {
-      const type = events[index]?.type;
-      if (type === EVENT_ID.DOCUMENT) this.roots.push(index + 1);
-      if (type === EVENT_ID.POP) this.next[open.pop() ?? 0] = index + 1;
-      else if (type === EVENT_ID.SCALAR || type === EVENT_ID.ALIAS) this.next[index] = index + 1;
-      else open.push(index);
+      const event = events[index] as Event;
+      this.next[index] = index + 1;
+      if (event.type === SCALAR) {
+        this.offsets[index] = event.valueStart;
+        this.lengths[index] = event.valueEnd - event.valueStart;
+      } else if (event.type === POP) {
+        this.next[open.pop() ?? 0] = index + 1;
+      } else {
+        this.lengths[index] = event.type === EVENT_ID.MAPPING ? MAPPING : OTHER;
+        if (event.type === EVENT_ID.DOCUMENT) this.roots.push(index + 1);
+        else this.offsets[index] = event.type === EVENT_ID.ALIAS ? event.anchorStart : event.start;
+        if (event.type !== EVENT_ID.ALIAS) open.push(index);
+      }
     }
   }
 
+  /** The line of a field, or of the nearest enclosing one that the text has. */
   lineOf(document: number, field: FieldPath): number {
     let node = this.roots[document] ?? 0;
-    let offset = offsetOf(this.events[node]);
+    let offset = this.offsets[node] ?? 0;
     for (const step of field) {
-      const isMapping = this.events[node]?.type === EVENT_ID.MAPPING;
+      const isMapping = this.lengths[node] === MAPPING;
       const child = isMapping ? this.keyIn(node, String(step)) : this.itemIn(node, step);
       if (child === undefined) break;
-      offset = Math.max(offset, offsetOf(this.events[child]));
+      offset = Math.max(offset, this.offsets[child] ?? 0);
       node = isMapping ? this.after(child) : child;
     }
     return this.lineAt(offset);
   }
 
   private after(node: number): number {
-    return this.next[node] ?? this.events.length;
+    return this.next[node] ?? this.next.length;
   }
 
   /** Of two equal keys the last one counts. */
   private keyIn(mapping: number, key: string): number | undefined {
+    const end = this.after(mapping) - 1;
     let found: number | undefined;
-    for (let child = mapping + 1; child < this.after(mapping) - 1; child = this.after(this.after(child))) {
-      const event = this.events[child];
-      if (event?.type !== EVENT_ID.SCALAR || event.valueEnd - event.valueStart !== key.length) continue;
-      if (this.text.startsWith(key, event.valueStart)) found = child;
+    for (let child = mapping + 1; child < end; child = this.after(this.after(child))) {
+      if (this.lengths[child] === key.length && this.text.startsWith(key, this.offsets[child])) found = child;
     }
     return found;
   }
@@ -79,8 +88,10 @@ class Outline {
     return child < this.after(sequence) - 1 ? child : undefined;
   }
 
-  private lineAt(offset: number): number {
-    let [low, high] = [1, this.lineStarts.length];
+  lineAt(offset: number): number {
+    this.lineStarts ??= lineStartsOf(this.text);
+    let low = 1;
+    let high = this.lineStarts.length;
     while (low < high) {
       const middle = (low + high) >> 1;
       if ((this.lineStarts[middle] ?? 0) <= offset) low = middle + 1;
@@ -88,12 +99,4 @@ class Outline {
     }
     return low;
   }
-}
-
-export function lineFinder(text: string, events: () => readonly Event[]): LineFinder {
-  let outline: Outline | undefined;
-  return (document: number, field: FieldPath): number => {
-    outline ??= new Outline(text, events());
-    return outline.lineOf(document, field);
-  };
 }

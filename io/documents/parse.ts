@@ -4,7 +4,7 @@ import { UserError } from "../../core/errors";
 import type { Source } from "../../core/world";
 import type { Dialect } from "./dialects";
 import { type Input, MEBIBYTE } from "./inputs";
-import { type FieldPath, lineAt, lineFinder } from "./lines";
+import { type FieldPath, lineAt, Outline } from "./lines";
 
 export interface Document {
   readonly value: unknown;
@@ -16,9 +16,10 @@ export interface Document {
 const MAX_DEPTH = 100;
 const MAX_ALIASED_VALUES = 2_000_000;
 const MAX_YAML_LENGTH = 128 * MEBIBYTE;
+const PIECE_LENGTH = 16_384;
 
-/** Aliases share one value, so a short text can stand for a huge or an endless one. */
-function refuseIfUnbounded({ file, text }: Input, values: readonly unknown[]): void {
+/** Aliases share one value, so a short text can stand for a huge or an endless one. All calls share one allowance. */
+function boundsOf({ file, text }: Input): (values: readonly unknown[]) => void {
   let budget = text.length + MAX_ALIASED_VALUES;
   const visit = (value: object, depth: number): void => {
     if (depth > MAX_DEPTH) throw new UserError(`${file} is nested deeper than the limit of ${MAX_DEPTH} levels.`);
@@ -34,7 +35,7 @@ function refuseIfUnbounded({ file, text }: Input, values: readonly unknown[]): v
     }
     if (budget < 0) throw new UserError(`${file} has aliases that repeat more than the limit of 2 million values.`);
   };
-  visit(values, 0);
+  return (values) => visit(values, 0);
 }
 
 const LIKELY_CAUSES: readonly [sign: RegExp, advice: string][] = [
@@ -43,54 +44,80 @@ const LIKELY_CAUSES: readonly [sign: RegExp, advice: string][] = [
   [/\u00a0/, " It holds non-breaking spaces, which YAML takes for letters. Replace them."],
 ];
 
-function yamlError({ file, text }: Input, { reason, mark }: YAMLException): UserError {
+function yamlError({ file, text }: Input, { reason, mark }: YAMLException, firstLine: number): UserError {
   if (reason.includes("maxDepth"))
     return new UserError(`${file} is nested deeper than the limit of ${MAX_DEPTH} levels.`);
   const advice = LIKELY_CAUSES.find(([sign]) => sign.test(text))?.[1] ?? "";
   // The reason for an alias or a tag names it, and an unquoted password may start with * or !.
   const cause = reason.replace(/\s*(?:".*"|!<.*>|: .*)/s, "");
-  return new UserError(`${file}:${(mark?.line ?? 0) + 1}: This is not valid YAML or JSON: ${cause}.${advice}`);
+  return new UserError(`${file}:${firstLine + (mark?.line ?? 0)}: This is not valid YAML or JSON: ${cause}.${advice}`);
 }
 
-function eventsOf(input: Input): Event[] {
-  if (input.text.length > MAX_YAML_LENGTH) {
-    throw new UserError(`${input.file} is larger than YAML's limit of ${MAX_YAML_LENGTH / MEBIBYTE} MiB. Use JSON.`);
-  }
+function eventsOf(text: string): Event[] {
   // The parser counts a document and a plain value as levels too.
-  return parseEvents(input.text, { maxDepth: MAX_DEPTH + 2 });
+  return parseEvents(text, { maxDepth: MAX_DEPTH + 2 });
+}
+
+/** Whole documents, a few at a time, so that the parser's events are garbage while that is still cheap to collect. */
+function piecesOf(text: string): string[] {
+  // A directive stands before the `---` of its document.
+  if (text.includes("\n%")) return [text];
+  const marker = /\n---[ \t\r\n]/g;
+  const pieces: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    marker.lastIndex = start + PIECE_LENGTH;
+    const end = (marker.exec(text)?.index ?? text.length) + 1;
+    pieces.push(text.slice(start, end));
+    start = end;
+  }
+  return pieces;
 }
 
 export function parseYaml(input: Input, dialect: Dialect): Document[] {
-  const { file, text } = input;
-  try {
-    const events = eventsOf(input);
-    const values = constructFromEvents(events, { ...dialect, source: text, maxTotalMergeKeys: MAX_ALIASED_VALUES });
-    if (text.includes("&")) refuseIfUnbounded(input, values);
-    const lineOf = lineFinder(text, () => events);
-    return values.map((value, index) => ({ value, file, locate: (field) => ({ file, line: lineOf(index, field) }) }));
-  } catch (error) {
-    throw error instanceof YAMLException ? yamlError(input, error) : error;
+  const { file } = input;
+  if (input.text.length > MAX_YAML_LENGTH) {
+    throw new UserError(`${file} is larger than YAML's limit of ${MAX_YAML_LENGTH / MEBIBYTE} MiB. Use JSON.`);
   }
+  const refuseIfUnbounded = boundsOf(input);
+  let nextLine = 1;
+  return piecesOf(input.text).flatMap((text) => {
+    const firstLine = nextLine;
+    try {
+      const events = eventsOf(text);
+      const values = constructFromEvents(events, { ...dialect, source: text, maxTotalMergeKeys: MAX_ALIASED_VALUES });
+      if (text.includes("&")) refuseIfUnbounded(values);
+      const outline = new Outline(text, events);
+      nextLine += outline.lineAt(text.length) - 1;
+      return values.map((value, index) =>
+        documentOf(value, file, (field) => firstLine - 1 + outline.lineOf(index, field)),
+      );
+    } catch (error) {
+      throw error instanceof YAMLException ? yamlError(input, error, firstLine) : error;
+    }
+  });
+}
+
+function documentOf(value: unknown, file: string, lineOf: (field: FieldPath) => number): Document {
+  return { value, file, locate: (field) => ({ file, line: lineOf(field) }) };
 }
 
 /** JSON is YAML too, bar oddities. With one of those, every field gets the document's first line. */
-function eventsOfJson(input: Input): Event[] {
+function outlineOfJson(text: string): Outline {
   try {
-    return eventsOf(input);
+    return new Outline(text, text.length > MAX_YAML_LENGTH ? [] : eventsOf(text));
   } catch {
-    return [];
+    return new Outline(text, []);
   }
 }
 
 function jsonDocument(input: Input, text: string, offset: number): Document {
-  const value: unknown = JSON.parse(text);
-  const lineOf = lineFinder(text, () => eventsOfJson({ file: input.file, text }));
+  let outline: Outline | undefined;
   let firstLine: number | undefined;
-  const locate = (field: FieldPath): Source => {
+  return documentOf(JSON.parse(text), input.file, (field) => {
+    outline ??= outlineOfJson(text);
     firstLine ??= lineAt(input.text, offset);
-    return { file: input.file, line: firstLine + lineOf(0, field) - 1 };
-  };
-  return { value, file: input.file, locate };
+    return firstLine - 1 + outline.lineOf(0, field);
+  });
 }
 
 /** Output that was appended, or written by `jq -c`: each value starts a line, right after the one before. */
@@ -119,10 +146,7 @@ export function parseYamlOrJson(input: Input, dialect: Dialect): Document[] {
   if (!/^\s*[{[]/.test(input.text)) return parseYaml(input, dialect);
   const documents = parseJson(input);
   if (documents) {
-    refuseIfUnbounded(
-      input,
-      documents.map(({ value }) => value),
-    );
+    boundsOf(input)(documents.map(({ value }) => value));
     return documents;
   }
   // The YAML parser would name the line, but only after many seconds.

@@ -54,6 +54,32 @@ describe("reading documents", () => {
     });
   }
 
+  describe("a stream too long to parse in one piece", () => {
+    const pods = Array.from({ length: 1500 }, (_, index) => ({ ...pod(`p${index}`), note: "a\n---\nb\n---x" }));
+    const streams = {
+      plain: pods.map((each) => dump(each)).join("---\n"),
+      CRLF: pods.map((each) => `--- # next\n${dump(each)}`.replaceAll("\n", "\r\n")).join(""),
+      "with directives": pods.map((each) => `%YAML 1.2\n---\n${dump(each)}...\n`).join(""),
+    };
+    for (const [form, text] of Object.entries(streams)) {
+      it(`gives every value, line and mistake: ${form}`, () => {
+        const lines = text.split(/\r?\n/);
+        assert.deepEqual(values(text), pods);
+        assert.deepEqual(
+          read(text).map(({ locate }) => lines[locate(["metadata", "name"]).line - 1]),
+          pods.map(({ metadata }) => `  name: ${metadata.name}`),
+        );
+        refuses(text.replace("p1400", "a: b"), new RegExp(`^in.yaml:${lines.indexOf("  name: p1400") + 1}: `));
+      });
+    }
+
+    it("shares one allowance for aliases", () => {
+      const document = `a: &a [${"1,".repeat(9000)}]\nb: [${"*a,".repeat(100)}]\n`;
+      assert.equal(values(document).length, 1);
+      refuses(Array(4).fill(document).join("---\n"), /aliases that repeat more than the limit/);
+    });
+  });
+
   it("finds the line of any field, or of the nearest one that is written", () => {
     const tree = fc.letrec((tie) => ({
       node: fc.oneof(

@@ -10,12 +10,17 @@ const MOST_LAYOUTS_LISTED = 256;
 
 type Swap = ReadonlyMap<BoardSeats, BoardSeats>;
 
+const descriptions = new WeakMap<Outcome, string[]>();
+
 /** The description of an outcome, cut at each place where the name of its pods goes. */
-function aroundName({ seats, stuck }: Outcome): string[] {
-  const places = seats.map(({ node }) => `on ${node}`);
-  if (stuck)
-    places.splice(stuck.index, 0, `Pending${stuck.volumeAt ? ` with its volume on ${stuck.volumeAt.node}` : ""}`);
-  return ["", ...places.map((place, index) => `-${index + 1} ${place}${index < places.length - 1 ? ", " : ""}`)];
+function aroundName(outcome: Outcome): string[] {
+  return entryOf(descriptions, outcome, () => {
+    const { seats, stuck } = outcome;
+    const places = seats.map(({ node }) => `on ${node}`);
+    if (stuck)
+      places.splice(stuck.index, 0, `Pending${stuck.volumeAt ? ` with its volume on ${stuck.volumeAt.node}` : ""}`);
+    return ["", ...places.map((place, index) => `-${index + 1} ${place}${index < places.length - 1 ? ", " : ""}`)];
+  });
 }
 
 /** Such as `pg-1 on rock5, pg-2 on rock6, pg-3 Pending`. */

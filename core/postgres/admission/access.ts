@@ -31,6 +31,7 @@ interface Spec extends ClusterSpec {
 const RESERVED_ROLE = /^(postgres$|streaming_replica$|pg_|cnpg_)/;
 
 function roleRefusals({ managed, superuserSecret }: Spec): Refusals {
+  if (!managed && !superuserSecret) return [];
   const roles = managed?.roles ?? [];
   return [
     superuserSecret && !superuserSecret.name && refusal("spec.superuserSecret.name", "is required", "Add it."),
@@ -59,12 +60,13 @@ function roleRefusals({ managed, superuserSecret }: Spec): Refusals {
 }
 
 function serviceRefusals({ managed }: Spec, cluster: string): Refusals {
+  if (!managed?.services) return [];
   const at = "spec.managed.services";
-  const templates = (managed?.services?.additional ?? []).map(({ serviceTemplate }) => serviceTemplate);
+  const templates = (managed.services.additional ?? []).map(({ serviceTemplate }) => serviceTemplate);
   const nameAt = (index: number): string => `${at}.additional.${index}.serviceTemplate.metadata.name`;
   const reserved = ["rw", "ro", "r", "any"].map((suffix) => `${cluster}-${suffix}`);
   return [
-    managed?.services?.disabledDefaultServices?.includes("rw") &&
+    managed.services.disabledDefaultServices?.includes("rw") &&
       refusal(`${at}.disabledDefaultServices`, "cannot hold rw", "Remove it."),
     ...repeats(
       templates.map((template) => template?.metadata?.name),
@@ -108,6 +110,7 @@ function isSoundRequirement({ key, operator, values }: Requirement): boolean {
 
 function loginRefusals({ postgresql, podSelectorRefs }: Spec): Refusals {
   const { ldap, pg_hba: lines } = postgresql ?? {};
+  if (!ldap && !lines && !podSelectorRefs) return [];
   const selectors = podSelectorRefs ?? [];
   const isSoundLine = (line: string): boolean => {
     const references = line.match(/\$\{[^:]+:[^}]+\}/g) ?? [];

@@ -52,12 +52,13 @@ class Walk {
   }
 
   #step(key: string | number, type: string, value: unknown): void {
+    if (type === "string" && typeof value === "string") return;
     this.#path.push(key);
     this.value(type, value);
     this.#path.pop();
   }
 
-  #object({ required = [], expected = [] }: Shape, fields: Readonly<Record<string, string>>, value: unknown): boolean {
+  #object({ required, expected }: Shape, fields: Readonly<Record<string, string>>, value: unknown): boolean {
     if (!isMap(value)) return this.#wrongType("a map", value);
     for (const key in value) {
       const type = Object.hasOwn(fields, key) ? fields[key] : undefined;
@@ -67,10 +68,12 @@ class Walk {
       const fix = didYouMean(key, Object.keys(fields)) ?? "Remove it, or move it to where it belongs.";
       this.#add("unknown", "is not a field of a Cluster, so it is refused or silently dropped", fix, [key]);
     }
-    for (const key of required) if (value[key] == null) this.#add("missing", "is required", "Add it.", [key]);
-    for (const key of expected) {
+    required?.forEach((key) => {
+      if (value[key] == null) this.#add("missing", "is required", "Add it.", [key]);
+    });
+    expected?.forEach((key) => {
       if (value[key] == null) this.#add("empty", "is missing, and is stored as an empty value", "Add it.", [key]);
-    }
+    });
     return true;
   }
 

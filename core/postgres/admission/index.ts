@@ -45,9 +45,12 @@ export function refusalsOf(cluster: Cluster, operator: OperatorTraits): Refusal[
   if (!spec || !isReadable(cluster, operator)) return faults;
   const isKnown = ({ field }: Refusal): boolean =>
     faults.some((fault) => !fault.isTolerated && fault.field.every((step, index) => step === field[index]));
+  const candidate = { cluster, spec, operator };
   const refusals: Refusal[] = [];
   for (const check of WEBHOOK) {
-    for (const found of check({ cluster, spec, operator })) if (found && !isKnown(found)) refusals.push(found);
+    check(candidate).forEach((found) => {
+      if (found && !isKnown(found)) refusals.push(found);
+    });
   }
   const isSuperseded = ({ field, isTolerated }: Refusal): boolean =>
     Boolean(isTolerated) && refusals.some((refusal) => refusal.field.join() === field.join());

@@ -32,6 +32,7 @@ const FIXED = new RegExp(
 const PARAMETER_NAME = /^[A-Za-z_][\w$]*(\.[A-Za-z_][\w$]*)?$/;
 const OLDEST_MAJOR = 13;
 const WAL_SIZES = { min_wal_size: "80MB", max_wal_size: "1GB" };
+const SIZES = ["shared_buffers", ...Object.keys(WAL_SIZES)];
 
 function parameter(name: string, problem: string, fix: string): Refusal {
   return refusal(["spec", "postgresql", "parameters", name], problem, fix);
@@ -101,6 +102,7 @@ function walRefusals(candidate: Candidate, parameters: Labels): Refusals {
 }
 
 function sizeRefusals({ spec }: Candidate, parameters: Labels): Refusals {
+  if (!spec.walStorage && SIZES.every((name) => !parameters[name])) return [];
   const bytes = (name: string): number => parseSize(parameters[name] ?? "") ?? 0;
   const [min, max] = Object.entries(WAL_SIZES).map(([name, preset]) => parseSize(parameters[name] || preset));
   const walVolume = sizeOf(spec.walStorage) ?? Infinity;
@@ -109,7 +111,7 @@ function sizeRefusals({ spec }: Candidate, parameters: Labels): Refusals {
     .filter(([name]) => name.startsWith("hugepages-"))
     .map(([, amount]) => parseQuantity(amount) ?? 0);
   return [
-    ...["shared_buffers", ...Object.keys(WAL_SIZES)].map(
+    ...SIZES.map(
       (name) =>
         parameters[name] &&
         parseSize(parameters[name]) === undefined &&
@@ -159,10 +161,11 @@ function slotRefusals({ spec, operator }: Candidate, parameters: Labels): Refusa
 
 export function postgresqlRefusals(candidate: Candidate): Refusals {
   const parameters = parametersOf(candidate.spec);
-  const checks = [walRefusals, sizeRefusals, slotRefusals];
   return [
     ...imageRefusals(candidate.spec),
     ...nameRefusals(parameters),
-    ...checks.flatMap((check) => check(candidate, parameters)),
+    ...walRefusals(candidate, parameters),
+    ...sizeRefusals(candidate, parameters),
+    ...slotRefusals(candidate, parameters),
   ];
 }

@@ -27,6 +27,7 @@ function sizeRefusal(storage: Storage | undefined, at: string): Refusals[number]
 }
 
 function tablespaceRefusals({ tablespaces, backup }: Spec): Refusals {
+  if (!tablespaces && !backup) return [];
   const names = (tablespaces ?? []).map(({ name }) => name ?? "");
   const volumeNames = names.map((name) => name.toLowerCase().replace(/^_/, "1").replace(/[_$]/g, "-"));
   return [
