@@ -1,3 +1,4 @@
+import { delimiter } from "node:path";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { analyseCluster } from "../core/analysis/clusters";
@@ -75,8 +76,14 @@ export class Boardwise extends pulumi.ComponentResource {
     const { topology, talos, kubernetes, failover } = blueprint.stack;
     const supplied = { machineConfigs: args.talosMachineConfigs, clientConfiguration: args.talosClientConfiguration };
     this.nodes = new Nodes(`${name}-nodes`, { topology, talos, kubernetes, failover, ...supplied }, { parent: this });
+    // The provider takes a list of files in $KUBECONFIG for one name. Told of none, it merges them as kubectl does.
+    const kubeconfig = kubernetes.kubeconfig ?? (process.env.KUBECONFIG?.includes(delimiter) ? "" : undefined);
     // Without a fixed identifier, a new API address in the kubeconfig would replace every resource, data included.
-    this.provider = new k8s.Provider(name, { ...kubernetes, clusterIdentifier: "boardwise" }, { parent: this });
+    this.provider = new k8s.Provider(
+      name,
+      { ...kubernetes, kubeconfig, clusterIdentifier: "boardwise" },
+      { parent: this },
+    );
 
     const children = { parent: this, providers: [this.provider] };
     const namespaces = new Map(

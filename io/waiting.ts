@@ -27,3 +27,13 @@ export async function waitWhile(
     await sleep(500);
   }
 }
+
+/** Repeats work that is safe to repeat while the API is out of reach, as it is while it restarts. */
+export async function patiently<T>(work: () => Promise<T>, seconds = 120): Promise<T> {
+  let result: T | undefined;
+  const attempt = async (): Promise<undefined> => {
+    result = await work();
+  };
+  await waitWhile(attempt, seconds, String);
+  return result as T;
+}

@@ -21,7 +21,7 @@ async function deleteWithoutPod({ api }: Session, world: World, database: Databa
   // A Job that is stuck would hold the claim, and keep the operator from doing anything else.
   for (const pod of jobPodsOf(world, database, instance.name)) {
     const job = controllerOf(pod)?.name;
-    if (job) await api.delete(`${pathOf("Job", namespace, job)}?propagationPolicy=Background`);
+    if (job) await api.delete(pathOf("Job", namespace, job), { propagationPolicy: "Background" });
   }
 }
 

@@ -1,5 +1,6 @@
 // A new Cluster's first instance, which a Job prepares on 1.30 and an init container from 1.31.
 import type { ContainerStatus, Pod } from "kubernetes-types/core/v1";
+import { controllerOf } from "../core/analysis/owners";
 import { sum, unique } from "../core/collections";
 import { UserError } from "../core/errors";
 import { nameOf } from "../core/kubernetes/objects";
@@ -36,8 +37,9 @@ export async function retryFailedBootstrap(api: KubernetesApi, pods: readonly Po
   const paths = pods
     .filter((pod) => pod.status?.phase !== "Running" && failuresOf(pod) > 0)
     .map((pod) => {
-      const job = pod.metadata?.ownerReferences?.find(({ kind }) => kind === "Job");
-      return pathOf(job ? "Job" : "Pod", pod.metadata?.namespace, job?.name ?? nameOf(pod));
+      const owner = controllerOf(pod);
+      const namespace = pod.metadata?.namespace;
+      return owner?.kind === "Job" ? pathOf("Job", namespace, owner.name) : pathOf("Pod", namespace, nameOf(pod));
     });
   for (const path of unique(paths)) await api.delete(path, { propagationPolicy: "Background" });
 }

@@ -6,7 +6,7 @@ import { conditionOf, isPodReady } from "../core/live/status";
 import { BARMAN_PLUGIN, type Backup, type Cluster, POSTGRES_API } from "../core/postgres/api";
 import { metadata } from "../core/stack/metadata";
 import { type KubernetesApi, pathOf } from "../io/kubernetes";
-import { type Obstacle, waitWhile } from "../io/waiting";
+import { type Obstacle, patiently, waitWhile } from "../io/waiting";
 import { podsOf, type ReadyInputs } from "./ready";
 import { waitProvider } from "./wait";
 
@@ -80,12 +80,13 @@ async function outcome(api: KubernetesApi, inputs: ReadyInputs, attempt: Backup)
 
 export const firstBackup = waitProvider<ReadyInputs>(async (api, inputs, before) => {
   const explain = (reason: string): string => failure(inputs, reason);
+  const oldKeysForgottenAt = Date.now() + SIDECAR_MEMORY_MS;
   await waitWhile(() => noSidecar(api, inputs), PATIENCE_SECONDS, explain);
-  const scheduled = before ? undefined : await scheduledAttempt(api, inputs);
+  const scheduled = before ? undefined : await patiently(() => scheduledAttempt(api, inputs));
   // The scheduled one may have met an instance that was restarting, so only a failure of our own is final.
   if (!scheduled || (await outcome(api, inputs, scheduled))) {
-    await sleep(SIDECAR_MEMORY_MS);
-    const error = await outcome(api, inputs, await ownAttempt(api, inputs));
+    await sleep(Math.max(0, oldKeysForgottenAt - Date.now()));
+    const error = await outcome(api, inputs, await patiently(() => ownAttempt(api, inputs)));
     if (error) throw new UserError(explain(error));
   }
   await waitWhile(() => archivingFault(api, inputs), ARCHIVING_GRACE_SECONDS, explain);

@@ -3,7 +3,7 @@ import { nameOf } from "../core/kubernetes/objects";
 import { conditionOf, isPodReady } from "../core/live/status";
 import { CLUSTER_LABEL, type Cluster, HEALTHY_PHASE } from "../core/postgres/api";
 import { type KubernetesApi, pathOf } from "../io/kubernetes";
-import { type Obstacle, waitWhile } from "../io/waiting";
+import { type Obstacle, patiently, waitWhile } from "../io/waiting";
 import { isBootstrapping, refuseFailedBootstrap, retryFailedBootstrap } from "./bootstrap";
 import { type WaitInputs, waitProvider } from "./wait";
 
@@ -52,8 +52,11 @@ export function awaitCluster(
 }
 
 async function awaitNewCluster(api: KubernetesApi, inputs: ReadyInputs): Promise<void> {
-  const earlier = await podsOf(api, inputs.namespace, inputs.name);
-  await retryFailedBootstrap(api, earlier);
+  const earlier = await patiently(async () => {
+    const pods = await podsOf(api, inputs.namespace, inputs.name);
+    await retryFailedBootstrap(api, pods);
+    return pods;
+  });
   await awaitCluster(api, inputs, (cluster, pods) => {
     refuseFailedBootstrap(cluster, pods, earlier);
     return notWhole(cluster, pods);

@@ -8,7 +8,7 @@ import { labelsOf } from "../core/kubernetes/selectors";
 import { isPodReady } from "../core/live/status";
 import { type Cluster, type Database, POOLER_NAME_LABEL } from "../core/postgres/api";
 import { connect, type KubernetesApi, pathOf } from "../io/kubernetes";
-import type { Obstacle } from "../io/waiting";
+import { type Obstacle, patiently } from "../io/waiting";
 import { awaitCluster, type ReadyInputs } from "./ready";
 import { waitProvider } from "./wait";
 
@@ -91,7 +91,7 @@ async function haveCredentialsChanged(known: Credentials, inputs: ServingInputs)
 export const serving: dynamic.ResourceProvider = {
   ...waitProvider<ServingInputs>(async (api, inputs) => {
     await awaitCluster(api, inputs, (cluster, pods) => notServing(api, inputs, cluster, pods));
-    return credentialsOf(api, inputs);
+    return patiently(() => credentialsOf(api, inputs));
   }),
   async diff(_id: string, known: ServingInputs & Credentials, inputs: ServingInputs): Promise<dynamic.DiffResult> {
     const keys = Object.keys(inputs) as (keyof ServingInputs)[];

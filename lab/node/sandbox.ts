@@ -37,15 +37,21 @@ export async function createPodNetwork(address: string): Promise<Network> {
 }
 
 /** PostgreSQL's tools refuse a user without a name, and PgBouncer crashes without a name server, even one never asked. */
-function etcFolder(sandbox: Sandbox, container: string, uid: number): string {
+function etcArguments(sandbox: Sandbox, container: string, uid: number): string[] {
   const folder = makeFolder(sandbox.folder, "etc", container);
-  writeFileSync(join(folder, "passwd"), `postgres:x:${uid}:${uid}::/tmp:/bin/sh\n`);
-  writeFileSync(join(folder, "group"), `postgres:x:${uid}:\n`);
-  writeFileSync(join(folder, "nsswitch.conf"), "hosts: files\n");
-  writeFileSync(join(folder, "resolv.conf"), "nameserver 127.0.0.1\n");
+  const files = {
+    passwd: `postgres:x:${uid}:${uid}::/tmp:/bin/sh\n`,
+    group: `postgres:x:${uid}:\n`,
+    "nsswitch.conf": "hosts: files\n",
+    "resolv.conf": "nameserver 127.0.0.1\n",
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
   // A pod can start before its namespace's file is first written.
   closeSync(openSync(sandbox.hostsFile, "a"));
-  return folder;
+  return [
+    ...Object.keys(files).flatMap((name) => ["--ro-bind", join(folder, name), `/etc/${name}`]),
+    ...["--ro-bind", sandbox.hostsFile, "/etc/hosts"],
+  ];
 }
 
 function imageArguments({ files }: Image): string[] {
@@ -66,7 +72,6 @@ export function containerArguments(pod: Pod, container: Container, image: Image,
   const user = container.securityContext?.capabilities?.add?.includes("NET_RAW")
     ? []
     : ["--unshare-user", "--uid", String(uid), "--gid", String(uid), "--cap-drop", "ALL"];
-  const etc = etcFolder(sandbox, container.name, uid);
   const mounts = (container.volumeMounts ?? [])
     .toSorted((a, b) => a.mountPath.length - b.mountPath.length)
     .flatMap(({ name, mountPath, subPath = "", readOnly }) => {
@@ -79,12 +84,7 @@ export function containerArguments(pod: Pod, container: Container, image: Image,
     ...["--hostname", (pod.spec?.hostname ?? pod.metadata?.name ?? "").slice(0, 63)],
     ...["--proc", "/proc", "--dev", "/dev", "--dir", "/tmp", "--dir", "/run", "--symlink", "../run", "/var/run"],
     ...imageArguments(image),
-    ...["passwd", "group", "nsswitch.conf", "resolv.conf"].flatMap((file) => [
-      "--ro-bind",
-      join(etc, file),
-      `/etc/${file}`,
-    ]),
-    ...["--ro-bind", sandbox.hostsFile, "/etc/hosts"],
+    ...etcArguments(sandbox, container.name, uid),
     ...mounts,
     ...["--chdir", container.workingDir ?? "/"],
   ];

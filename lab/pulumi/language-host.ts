@@ -1,11 +1,13 @@
 // Pulumi's Node language host, which upstream does not publish as a Go module. It starts programs as that one does.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
 import { Server, ServerCredentials, type ServerUnaryCall, type sendUnaryData } from "@grpc/grpc-js";
 import { LanguageRuntimeService } from "@pulumi/pulumi/proto/language_grpc_pb";
 import { GetRequiredPackagesResponse, type RunRequest, RunResponse } from "@pulumi/pulumi/proto/language_pb";
 import { PluginInfo } from "@pulumi/pulumi/proto/plugin_pb";
 import { asFlags } from "../processes";
+import { refuseFirstRequest } from "./probe";
 
 /** `runtime.options` in Pulumi.yaml. */
 interface RuntimeOptions {
@@ -67,7 +69,9 @@ server.addService(LanguageRuntimeService, {
   run: (call: ServerUnaryCall<RunRequest, RunResponse>, reply: sendUnaryData<RunResponse>) =>
     runProgram(call.request).then((response) => reply(null, response), reply),
 });
-server.bindAsync("127.0.0.1:0", ServerCredentials.createInsecure(), (error, port) => {
-  if (error) throw error;
-  console.log(port);
+const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
+const listener = createServer({ noDelay: true }).once("connection", (probe) => {
+  refuseFirstRequest(probe);
+  listener.on("connection", (socket) => injector.injectConnection(socket));
 });
+listener.listen(0, "127.0.0.1", () => process.stdout.write(`${(listener.address() as AddressInfo).port}\n`));

@@ -1,5 +1,5 @@
-import { mkdirSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { makeFolder } from "../folders";
 import { run } from "../processes";
 import { writeLauncher } from "../project";
 import { cacheFolder } from "../tools/cache";
@@ -22,23 +22,24 @@ export async function downloadProvider(pulumi: string): Promise<void> {
   });
 }
 
-function installNodePlugin(file: string, nodeArguments: readonly string[]): void {
-  mkdirSync(dirname(file), { recursive: true });
-  writeLauncher(dirname(file), basename(file), [process.execPath, ...nodeArguments]);
+function installPlugin(file: string, command: readonly string[]): void {
+  writeLauncher(makeFolder(dirname(file)), basename(file), command);
 }
 
 /** A released `pulumi` prefers the Node plugins that come with it to these. */
 export function installPlugins(home: string, kubernetesProvider: string | undefined): void {
-  const host = ["--require", require.resolve("tsx/cjs"), join(__dirname, "language-host.ts")];
-  installNodePlugin(pluginFile(home, "language", "nodejs", "0.0.0"), host);
-  installNodePlugin(pluginFile(home, "analyzer", "policy", "0.0.0"), [
+  const host = [process.execPath, "--require", require.resolve("tsx/cjs"), join(__dirname, "language-host.ts")];
+  installPlugin(pluginFile(home, "language", "nodejs", "0.0.0"), host);
+  installPlugin(pluginFile(home, "analyzer", "policy", "0.0.0"), [
+    process.execPath,
     require.resolve("@pulumi/pulumi/cmd/run-policy-pack"),
   ]);
-  installNodePlugin(pluginFile(home, "resource", "pulumi-nodejs", "0.0.0"), [
+  installPlugin(pluginFile(home, "resource", "pulumi-nodejs", "0.0.0"), [
+    process.execPath,
     require.resolve("@pulumi/pulumi/cmd/dynamic-provider"),
   ]);
   if (!kubernetesProvider) return;
-  const link = pluginFile(home, "resource", "kubernetes", providerVersion);
-  mkdirSync(dirname(link));
-  symlinkSync(kubernetesProvider, link);
+  // The provider leaves a copy of the kubeconfig in its temporary folder at each start.
+  const provider = ["env", `TMPDIR=${makeFolder(home, "tmp")}`, kubernetesProvider];
+  installPlugin(pluginFile(home, "resource", "kubernetes", providerVersion), provider);
 }

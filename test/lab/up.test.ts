@@ -181,6 +181,19 @@ describe("pulumi up, on the homelab", () => {
       await assertDataIsWhole();
     });
 
+    it("takes a list of files in KUBECONFIG, as kubectl does", async () => {
+      const other = join(lab.folders.state, "other-kubeconfig");
+      writeFileSync(other, "{apiVersion: v1, kind: Config}");
+      await run("kubectl", ["delete", "scheduledbackups", "--all", "-n", "postgres"]);
+      const env = { KUBECONFIG: `${other}:${process.env.KUBECONFIG}` };
+      const { code, stdout, stderr } = await pulumi(["up", "--yes", "--skip-preview", "--refresh", "--run-program"], {
+        env,
+      });
+      assert.equal(code, 0, stdout + stderr);
+      assert.doesNotMatch(stdout, /replace|unreachable/);
+      assert.equal((await get("scheduledbackups", "-n", "postgres")).items.length, 1);
+    });
+
     it("leaves a working Cluster after destroy --exclude-protected, and up brings back the rest", async () => {
       await run("pulumi", ["destroy", "--yes", "--skip-preview", "--non-interactive", "--exclude-protected"]);
       await assertDataIsWhole();
