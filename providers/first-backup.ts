@@ -16,6 +16,9 @@ const ARCHIVING_GRACE_SECONDS = 75;
 /** The sidecar remembers a store and its keys for 10 s, so a backup just after they were mended can still fail. */
 const SIDECAR_MEMORY_MS = 11_000;
 const SIDECAR = "plugin-barman-cloud";
+/** The operator's words for a backup that met a restart. That says nothing of the store, so it is tried again. */
+const PRIMARY_WAS_AWAY = "while ensuring target pod is healthy";
+const ATTEMPTS = 3;
 
 function failure({ name, namespace }: ReadyInputs, reason: string): string {
   return [
@@ -26,13 +29,22 @@ function failure({ name, namespace }: ReadyInputs, reason: string): string {
 }
 
 /** A running Cluster gets the plugin's sidecar by a restart of each instance, the primary last. */
-async function noSidecar(api: KubernetesApi, { name, namespace }: ReadyInputs): Promise<Obstacle> {
+async function primaryNotFit(api: KubernetesApi, { name, namespace }: ReadyInputs): Promise<Obstacle> {
   const cluster = await api.get<Cluster>(pathOf("Cluster", namespace, name));
   const primary = (await podsOf(api, namespace, name)).find((pod) => nameOf(pod) === cluster?.status?.currentPrimary);
   const hasSidecar = primary?.spec?.initContainers?.some((container) => container.name === SIDECAR);
-  return primary && hasSidecar && isPodReady(primary)
-    ? undefined
-    : "the primary has not restarted with the backup plugin.";
+  if (!primary || !hasSidecar || !isPodReady(primary)) return "the primary has not restarted with the backup plugin.";
+  // The operator fails a backup of a pod that it has not yet seen healthy, however ready that is.
+  const isSeenHealthy = cluster?.status?.instancesStatus?.healthy?.includes(nameOf(primary));
+  return isSeenHealthy ? undefined : "the operator does not count the primary as healthy.";
+}
+
+function awaitPrimary(api: KubernetesApi, inputs: ReadyInputs): Promise<void> {
+  return waitWhile(
+    () => primaryNotFit(api, inputs),
+    PATIENCE_SECONDS,
+    (reason) => failure(inputs, reason),
+  );
 }
 
 /** The schedule's immediate backup counts if it is recent enough to be in this archive. */
@@ -78,17 +90,28 @@ async function outcome(api: KubernetesApi, inputs: ReadyInputs, attempt: Backup)
   return error;
 }
 
+async function takeOwnBackup(api: KubernetesApi, inputs: ReadyInputs): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    const error = await outcome(api, inputs, await patiently(() => ownAttempt(api, inputs)));
+    if (!error) return;
+    if (attempt === ATTEMPTS || !error.includes(PRIMARY_WAS_AWAY)) throw new UserError(failure(inputs, error));
+    await awaitPrimary(api, inputs);
+  }
+}
+
 export const firstBackup = waitProvider<ReadyInputs>(async (api, inputs, before) => {
-  const explain = (reason: string): string => failure(inputs, reason);
   const oldKeysForgottenAt = Date.now() + SIDECAR_MEMORY_MS;
-  await waitWhile(() => noSidecar(api, inputs), PATIENCE_SECONDS, explain);
+  await awaitPrimary(api, inputs);
   const scheduled = before ? undefined : await patiently(() => scheduledAttempt(api, inputs));
   // The scheduled one may have met an instance that was restarting, so only a failure of our own is final.
   if (!scheduled || (await outcome(api, inputs, scheduled))) {
     await sleep(Math.max(0, oldKeysForgottenAt - Date.now()));
-    const error = await outcome(api, inputs, await patiently(() => ownAttempt(api, inputs)));
-    if (error) throw new UserError(explain(error));
+    await takeOwnBackup(api, inputs);
   }
-  await waitWhile(() => archivingFault(api, inputs), ARCHIVING_GRACE_SECONDS, explain);
+  await waitWhile(
+    () => archivingFault(api, inputs),
+    ARCHIVING_GRACE_SECONDS,
+    (reason) => failure(inputs, reason),
+  );
   return {};
 });

@@ -7,7 +7,7 @@ import { fakeApi } from "../support/api-server";
 
 const cluster = {
   spec: { instances: 1 },
-  status: { phase: HEALTHY_PHASE, readyInstances: 1, currentPrimary: "pg-1" },
+  status: { phase: HEALTHY_PHASE, readyInstances: 1, currentPrimary: "pg-1", instancesStatus: { healthy: ["pg-1"] } },
 };
 const primary = {
   metadata: { name: "pg-1" },
@@ -48,5 +48,42 @@ describe("an API that is briefly away", () => {
 
   it("does not fail the reading of its credentials", async () => {
     assert.equal((await throughBlips(serving, { roles: [], databases: [], services: [] })).ca, "the authority");
+  });
+});
+
+describe("the first backup of a Cluster that has just restarted", function () {
+  this.timeout(30_000);
+  const restarting = "while ensuring target pod is healthy: target pod pg-1 is not healthy for backup";
+
+  /** The operator sees the primary healthy from the third look on, and fails backups with these errors in turn. */
+  async function backUp(errors) {
+    let looks = 0;
+    let status = {};
+    const api = await fakeApi(({ pathname }, { method }) => {
+      const path = pathname.split("/db/")[1];
+      if (method === "POST") {
+        const error = looks > 2 ? errors.shift() : "taken too soon";
+        status = error ? { phase: "failed", error } : { phase: "completed" };
+      }
+      if (method === "POST" || path === "backups/first") return [200, { ...backup, status }];
+      if (path === "backups") return [200, { items: [] }];
+      if (path === "clusters/pg" && ++looks <= 2) return [200, { status: { currentPrimary: "pg-1" } }];
+      return [200, objects[path]];
+    });
+    const inputs = { kubernetes: { kubeconfig: api.kubeconfig }, namespace: "db", name: "pg", revision: "1" };
+    const error = await firstBackup.create(inputs).then(
+      () => undefined,
+      ({ message }) => message,
+    );
+    return { error, attempts: api.requests.filter(({ method }) => method === "POST").length };
+  }
+
+  it("waits for the operator, and is tried again only where it met a restart", async () => {
+    const [mended, endless, refused] = await Promise.all(
+      [[restarting], Array(5).fill(restarting), ["access denied"]].map(backUp),
+    );
+    assert.deepEqual(mended, { error: undefined, attempts: 2 });
+    assert.deepEqual([endless.attempts, refused.attempts], [3, 1]);
+    assert.match(refused.error, /has no backup: first failed \(access denied\)/);
   });
 });

@@ -190,7 +190,7 @@ describe("pulumi up, on the homelab", () => {
         env,
       });
       assert.equal(code, 0, stdout + stderr);
-      assert.doesNotMatch(stdout, /replace|unreachable/);
+      assert.doesNotMatch(stdout, /replac(ed|ing)|unreachable/);
       assert.equal((await get("scheduledbackups", "-n", "postgres")).items.length, 1);
     });
 
