@@ -195,6 +195,14 @@ describe("moving data in and back", () => {
       assert.ok(backups.some(({ spec, status }) => spec.cluster.name === "late" && status.phase === "completed"));
     });
 
+    it("adds a backup to a running Cluster in one run, though that restarts its primary", async () => {
+      await apply({ later: { ...small, instances: 2 } });
+      await apply({ later: { backup } });
+      const backups = (await get("backups.postgresql.cnpg.io", "-n", "postgres")).items;
+      const own = backups.filter(({ metadata }) => metadata.name.startsWith("later-first-"));
+      assert.equal(own.at(-1).status.phase, "completed");
+    });
+
     it("reports an import that fails, and lets it be mended", async () => {
       const from = { host: workstationAddress, databases: ["umami"] };
       assert.match(
