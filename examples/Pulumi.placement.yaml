@@ -25,6 +25,7 @@ config:
     placement: { group: infra }
   boardwise:clusters:
     pg:
+      createNamespace: false # it already holds the Secret garage-keys
       service: { address: 192.0.2.10 }
       databases: { app: {} }
       backup:

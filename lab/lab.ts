@@ -19,7 +19,7 @@ import { Garage, garageEndpoint } from "./services/garage";
 import { Hosts } from "./services/hosts";
 import { preinstall } from "./services/preinstall";
 import { startProvisioner } from "./services/storage";
-import { type Config, labConfig, storesOf } from "./stack-copy";
+import { type Config, labConfig, storesOf, withSecretsInPlace } from "./stack-copy";
 import { startTalos, type Talos } from "./talos";
 import { waitFor } from "./waiting";
 
@@ -58,7 +58,8 @@ export class Lab {
   readonly bin: string;
   garage?: Garage;
 
-  static async start(config: Config): Promise<Lab> {
+  static async start(usersConfig: Config): Promise<Lab> {
+    const config = withSecretsInPlace(usersConfig);
     const stack = parseStack(config);
     const nodes = labNodes(stack.topology);
     const folders = await furnish();

@@ -1,6 +1,7 @@
 import type { ClusterConfig, StoreConfig } from "../core/config/cluster";
 import { merge } from "../core/config/merge";
-import { SECRET_KEYS, type Stack } from "../core/config/stack";
+import { parseStack, SECRET_KEYS, type Stack } from "../core/config/stack";
+import { namedSecrets } from "../core/preflight/surroundings";
 import type { Charts } from "./services/charts";
 import { garageEndpoint } from "./services/garage";
 
@@ -39,4 +40,10 @@ export function labConfig(config: Config, stack: Stack, charts: Charts): Config 
 export function withoutOutsideData(config: Config, stack: Stack): Config {
   const clusters = stack.clusters.map(({ name }) => [name, { import: null, restore: null }]);
   return merge(config, { clusters: Object.fromEntries(clusters) }) as Config;
+}
+
+/** A Secret that the stack names needs its namespace before the first `pulumi up`, so the lab makes both. */
+export function withSecretsInPlace(config: Config): Config {
+  const clusters = namedSecrets(parseStack(config)).map(({ cluster }) => [cluster.name, { createNamespace: false }]);
+  return clusters.length === 0 ? config : (merge(config, { clusters: Object.fromEntries(clusters) }) as Config);
 }

@@ -5,7 +5,7 @@ import { labNodes, nodeObject } from "../../lab/nodes";
 import { passwordLine } from "../../lab/psql-defaults";
 import { garageEndpoint } from "../../lab/services/garage";
 import { existingObjects, existingReleases } from "../../lab/services/surroundings";
-import { labConfig, withoutOutsideData } from "../../lab/stack-copy";
+import { labConfig, withoutOutsideData, withSecretsInPlace } from "../../lab/stack-copy";
 
 const charts = { operator: "/o", backupPlugin: "/b", certManager: "/c", metallb: "/m", prometheus: "/p" };
 const topology = { boards: { left: { nodes: ["a", "b"] }, zone_2: {} }, controlPlane: ["a"] };
@@ -42,6 +42,14 @@ describe("the lab's copy of a stack", () => {
       },
     });
     assert.deepEqual(withoutOutsideData(config, parseStack(config)).clusters, { pg: { databases: { shop: {} } } });
+  });
+
+  it("leaves to the lab a namespace that must hold a Secret first", () => {
+    const config = configWith({
+      clusters: { keyed: { namespace: "a", backup: { ...backup, credentialsSecret: "k" } } },
+    });
+    const { keyed, pg } = withSecretsInPlace(config).clusters as any;
+    assert.deepEqual([keyed.createNamespace, pg.createNamespace], [false, undefined]);
   });
 
   it("reaches Garage by its own address where the store has no host name", () => {
