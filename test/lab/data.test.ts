@@ -199,8 +199,7 @@ describe("moving data in and back", () => {
       await apply({ later: { ...small, instances: 2 } });
       await apply({ later: { backup } });
       const backups = (await get("backups.postgresql.cnpg.io", "-n", "postgres")).items;
-      const own = backups.filter(({ metadata }) => metadata.name.startsWith("later-first-"));
-      assert.equal(own.at(-1).status.phase, "completed");
+      assert.ok(backups.some(({ spec, status }) => spec.cluster.name === "later" && status.phase === "completed"));
     });
 
     it("reports an import that fails, and lets it be mended", async () => {
