@@ -37,7 +37,7 @@ function spread(random: Random, name: string): unknown {
 }
 
 export function differingClusters(count: number): unknown[] {
-  const random = new Random(2027);
+  const random = new Random(60_613);
   return Array.from({ length: count }, (_, index) => {
     const name = `db-${index}`;
     const instances = random.pick([1, 2, 3, 3, 3, 4, 5]);

@@ -1,5 +1,5 @@
 // `npm run bench`: times whole processes beside their peers, and prints the tables of docs/performance.md.
-import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { dump } from "js-yaml";
@@ -14,7 +14,7 @@ import { previewJobs } from "./preview";
 import { snapshot } from "./snapshot";
 import { nodeName, type Size, stackFile } from "./stacks";
 
-const RUNS = 7;
+const RUNS = 21;
 const PREVIEW_RUNS = 3;
 
 interface Comparison {
@@ -43,33 +43,31 @@ function peer(name: string, prints: RegExp, ...args: string[]): Job | undefined 
 }
 
 function offlineComparisons(): Comparison[] {
-  const manifests = (count: number): string =>
-    save(
-      `${count}.yaml`,
-      differingClusters(count)
-        .map((cluster) => dump(cluster, { noRefs: true }))
-        .join("---\n"),
-    );
-  const [one, thousand] = [manifests(1), manifests(1000)];
+  const documents = differingClusters(1000).map((cluster) => dump(cluster, { noRefs: true }));
+  const [one, thousand] = [save("1.yaml", documents[0] ?? ""), save("1000.yaml", documents.join("---\n"))];
+  const folder = join(scratch, "clusters");
+  mkdirSync(folder);
+  for (const [index, document] of documents.entries()) save(`clusters/${index}.yaml`, document);
   const kyverno = (file: string): Job | undefined =>
     peer("kyverno", /fail: [1-9]/, "apply", "kyverno.yaml", "--resource", file);
-  const conftest = peer("conftest", /3000 tests/, "test", "--policy", "conftest.rego", thousand);
+  const conftest = (path: string): Job | undefined =>
+    peer("conftest", /3000 tests/, "test", "--policy", "conftest.rego", path);
+  const onThousand = (work: string, path: string): Comparison[] => {
+    const ours = boardwise(/Cluster \(1000\).*Findings/s, "check", path);
+    return [
+      { work, ours, peer: "`conftest`, three rules", theirs: conftest(path), atMost: 0.5 },
+      { work, ours, peer: "`kyverno apply`, three rules", theirs: kyverno(path), atMost: 0.5 },
+    ];
+  };
   const database = { instances: 9, service: { address: "192.0.2.10" } };
   const large = save("large.yaml", dump(stackFile({ boards: 50, nodesPerBoard: 100 }, { pg: database })));
   const plan = boardwise(/Proved/, "plan");
-  const checkAll = boardwise(/Cluster \(1000\).*Findings/s, "check", thousand);
   const onOneFile = { peer: "`kyverno apply`, one file", theirs: kyverno(one), atMost: 0.5 };
   return [
     { work: "`plan`, homelab", ours: plan, ...onOneFile },
     { work: "`check`, one Cluster", ours: boardwise(/Findings/, "check", one), ...onOneFile },
-    { work: "`check`, 1,000 Clusters", ours: checkAll, peer: "`conftest`, three rules", theirs: conftest, atMost: 0.5 },
-    {
-      work: "`check`, 1,000 Clusters",
-      ours: checkAll,
-      peer: "`kyverno apply`, three rules",
-      theirs: kyverno(thousand),
-      atMost: 0.5,
-    },
+    ...onThousand("`check`, 1,000 Clusters in one file", thousand),
+    ...onThousand("`check`, the same in 1,000 files", folder),
     {
       work: "`plan`, 5,000 nodes",
       ours: boardwise(/Proved/, "plan", "--config", large),

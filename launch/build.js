@@ -58,6 +58,7 @@ function build(entry) {
     external: ["@pulumi/*", "@pulumiverse/*", "@kubernetes/*"],
     // Names are kept, for stack traces.
     minifyWhitespace: true,
+    minifySyntax: true,
     lineLimit: 200,
     metafile: true,
     write: false,

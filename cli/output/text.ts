@@ -56,9 +56,7 @@ class TextRenderer {
       case "boards":
         return this.boards(block.boards);
       case "findings":
-        return alikeFindings(block.findings)
-          .flatMap((alike) => ["", ...alike.map((finding) => this.title(finding)), ...this.explanation(alike[0])])
-          .slice(1);
+        return this.findings(block.findings);
     }
   }
 
@@ -104,6 +102,16 @@ class TextRenderer {
         lines.push(padded.join("  ").trimEnd());
       }
     });
+    return lines;
+  }
+
+  private findings(findings: readonly Finding[]): string[] {
+    const lines: string[] = [];
+    for (const alike of alikeFindings(findings)) {
+      if (lines.length > 0) lines.push("");
+      for (const finding of alike) lines.push(this.title(finding));
+      lines.push(...this.explanation(alike[0]));
+    }
     return lines;
   }
 

@@ -1,11 +1,20 @@
+import { entryOf } from "../collections";
+
 const QUANTITY = /^([+-]?(?:\d+\.?\d*|\.\d+))(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d+))?$/;
 const BINARY_PREFIXES = "KMGTPE";
 const EXPONENTS: Readonly<Record<string, number>> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 
+/** A cluster repeats a few amounts many times. */
+const parsed = new Map<string, number | undefined>();
+
 /** A Kubernetes quantity in its base unit, cores or bytes. Undefined for anything that is not one. */
 export function parseQuantity(quantity: unknown): number | undefined {
   if (typeof quantity === "number") return Number.isFinite(quantity) ? quantity : undefined;
-  const match = typeof quantity === "string" ? QUANTITY.exec(quantity) : null;
+  return typeof quantity === "string" ? entryOf(parsed, quantity, () => parseText(quantity)) : undefined;
+}
+
+function parseText(text: string): number | undefined {
+  const match = QUANTITY.exec(text);
   if (!match) return undefined;
   const [, digits, binary, decimal, exponent = 0] = match;
   // Shifting the exponent in the text keeps 100m exactly 0.1, which multiplying would not.

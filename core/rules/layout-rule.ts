@@ -43,14 +43,14 @@ function problemOf(cluster: Cluster, proof: Proof, test: LayoutTest): Problem[] 
   if (!breachIn) return [];
   const subject = subjectOf(cluster);
   const { installs, afterDrains, exhaustive } = proof.layouts;
-  for (const layouts of new Set([installs, afterDrains])) {
+  for (const layouts of installs === afterDrains ? [installs] : [installs, afterDrains]) {
     for (const layout of layouts) {
       // A layout with a Pending instance is for `schedulable` to refuse.
       const breach = layout.pending === 0 && breachIn(layout);
       if (!breach) continue;
       const { claim, fix, atMost } = breach;
       const problem = `${claim}: ${describeCase(cluster, layout, layouts !== installs)}.`;
-      const isUnplaced = [...layout.boards.keys()].some(({ name }) => name === NO_BOARD);
+      const isUnplaced = layout.example.seats.some(({ board }) => board.name === NO_BOARD);
       const doubts = isUnplaced
         ? [...proof.doubts, "which board the nodes without a board label are on"]
         : proof.doubts;

@@ -1,7 +1,7 @@
 import { fitOf } from "../analysis/layouts/fit";
 import { describeOutcome } from "../analysis/layouts/listing";
 import type { Posed } from "../analysis/layouts/problem";
-import { type Proof, proofOf } from "../analysis/layouts/proof";
+import { type Found, type Proof, proofOf } from "../analysis/layouts/proof";
 import type { Stuck } from "../analysis/layouts/search";
 import { diagnoseNoNode, diagnoseStuck } from "../analysis/pending";
 import { poseWorkload, type Workload, workloadsOf } from "../analysis/pod-sets";
@@ -73,16 +73,20 @@ function crowdedHome(cluster: Cluster, { space, home }: Proof): Pick<Problem, "p
   };
 }
 
+function hasPending({ pending }: Found): boolean {
+  return pending > 0;
+}
+
 function clusterProblems(world: World, cluster: Cluster): Problem[] {
   const proof = proofOf(world, cluster);
   const { space, installs, afterDrains, exhaustive } = proof.layouts;
   const place = { subject: subjectOf(cluster), field: AFFINITY_FIELD };
-  const layout = [...installs, ...afterDrains].find(({ pending }) => pending > 0);
+  const layout = installs.find(hasPending) ?? afterDrains.find(hasPending);
   const stuck = layout?.example.stuck;
   if (!stuck) return exhaustive ? unjudgedRules(place, proof) : [notSearched(place.subject)];
   if (space.families.length === 0) return [noNode(world, place, proof)];
 
-  const neverFits = exhaustive && installs.every(({ pending }) => pending > 0);
+  const neverFits = exhaustive && installs.every(hasPending);
   const crowded = neverFits && crowdedHome(cluster, proof);
   const example = describeCase(cluster, layout, !installs.includes(layout));
   if (crowded) return [{ ...place, problem: `${crowded.problem} For example: ${example}.`, fix: crowded.fix }];

@@ -17,8 +17,8 @@ function adviceFor({ topology }: World, cluster: Cluster, { space }: Proof): Pic
   };
 }
 
-function breachIn(world: World, cluster: Cluster, proof: Proof, { boards }: Found): Breach | undefined {
-  const [board] = boards.keys();
+function breachIn(world: World, cluster: Cluster, proof: Proof, { boards, example }: Found): Breach | undefined {
+  const board = example.seats[0]?.board;
   if (!board || boards.size > 1) return undefined;
   const claim = `All ${proof.space.pods} instances can land on ${board.name}, and losing that board then leaves no copy`;
   return { claim, ...adviceFor(world, cluster, proof) };

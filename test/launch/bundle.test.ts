@@ -15,7 +15,7 @@ async function builtCheckout() {
   });
   cpSync(join(root, "launch"), join(folder, "launch"), { recursive: true });
   symlinkSync(join(root, "node_modules"), join(folder, "node_modules"));
-  const run = () => spawnSync(process.execPath, ["launch/cli.js", "plan"], { cwd: folder, encoding: "utf8" });
+  const run = () => spawnSync(process.execPath, ["launch/cli.js", "check"], { cwd: folder, encoding: "utf8" });
   // Files as young as the build count as changed.
   await setTimeout(50);
   assert.equal(run().stdout, "old\n");

@@ -26,12 +26,11 @@ const WEBHOOK = [
   accessRefusals,
 ];
 
-const faultsByCluster = new WeakMap<Cluster, Map<string, FieldFault[]>>();
+const faultsByVersion = new Map<string, WeakMap<Cluster, FieldFault[]>>();
 
 function faultsOf(cluster: Cluster, { version }: OperatorTraits): FieldFault[] {
-  const byVersion = faultsByCluster.get(cluster) ?? new Map<string, FieldFault[]>();
-  faultsByCluster.set(cluster, byVersion);
-  return entryOf(byVersion, version, () => fieldFaults(cluster, version));
+  const byCluster = entryOf(faultsByVersion, version, () => new WeakMap<Cluster, FieldFault[]>());
+  return entryOf(byCluster, cluster, () => fieldFaults(cluster, version));
 }
 
 /** Whether every value has its type, so that code can read the Cluster as its TypeScript type describes it. */
