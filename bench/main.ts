@@ -49,7 +49,7 @@ function offlineComparisons(): Comparison[] {
   mkdirSync(folder);
   for (const [index, document] of documents.entries()) save(`clusters/${index}.yaml`, document);
   const kyverno = (file: string): Job | undefined =>
-    peer("kyverno", /fail: [1-9]/, "apply", "kyverno.yaml", "--resource", file);
+    peer("kyverno", /pass: [1-9]|fail: [1-9]/, "apply", "kyverno.yaml", "--resource", file);
   const conftest = (path: string): Job | undefined =>
     peer("conftest", /3000 tests/, "test", "--policy", "conftest.rego", path);
   const onThousand = (work: string, path: string): Comparison[] => {
