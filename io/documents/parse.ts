@@ -18,8 +18,8 @@ const MAX_ALIASED_VALUES = 2_000_000;
 const MAX_YAML_LENGTH = 128 * MEBIBYTE;
 const PIECE_LENGTH = 16_384;
 
-/** Aliases share one value, so a short text can stand for a huge or an endless one. All calls share one allowance. */
-function boundsOf({ file, text }: Input): (values: readonly unknown[]) => void {
+/** Aliases share one value, so a short text can stand for a huge or an endless one. */
+function refuseIfUnbounded({ file, text }: Input, values: readonly unknown[]): void {
   let budget = text.length + MAX_ALIASED_VALUES;
   const visit = (value: object, depth: number): void => {
     if (depth > MAX_DEPTH) throw new UserError(`${file} is nested deeper than the limit of ${MAX_DEPTH} levels.`);
@@ -35,7 +35,7 @@ function boundsOf({ file, text }: Input): (values: readonly unknown[]) => void {
     }
     if (budget < 0) throw new UserError(`${file} has aliases that repeat more than the limit of 2 million values.`);
   };
-  return (values) => visit(values, 0);
+  visit(values, 0);
 }
 
 const LIKELY_CAUSES: readonly [sign: RegExp, advice: string][] = [
@@ -60,8 +60,8 @@ function eventsOf(text: string): Event[] {
 
 /** Whole documents, a few at a time, so that the parser's events are garbage while that is still cheap to collect. */
 function piecesOf(text: string): string[] {
-  // A directive stands before the `---` of its document.
-  if (text.includes("\n%")) return [text];
+  // The limits on aliases and merges hold for a whole file, and a directive stands before the `---` of its document.
+  if (text.includes("&") || text.includes("\n%")) return [text];
   const marker = /\n---[ \t\r\n]/g;
   const pieces: string[] = [];
   for (let start = 0; start < text.length; ) {
@@ -78,14 +78,13 @@ export function parseYaml(input: Input, dialect: Dialect): Document[] {
   if (input.text.length > MAX_YAML_LENGTH) {
     throw new UserError(`${file} is larger than YAML's limit of ${MAX_YAML_LENGTH / MEBIBYTE} MiB. Use JSON.`);
   }
-  const refuseIfUnbounded = boundsOf(input);
   let nextLine = 1;
   return piecesOf(input.text).flatMap((text) => {
     const firstLine = nextLine;
     try {
       const events = eventsOf(text);
       const values = constructFromEvents(events, { ...dialect, source: text, maxTotalMergeKeys: MAX_ALIASED_VALUES });
-      if (text.includes("&")) refuseIfUnbounded(values);
+      if (text.includes("&")) refuseIfUnbounded(input, values);
       const outline = new Outline(text, events);
       nextLine += outline.lineAt(text.length) - 1;
       return values.map((value, index) =>
@@ -146,7 +145,10 @@ export function parseYamlOrJson(input: Input, dialect: Dialect): Document[] {
   if (!/^\s*[{[]/.test(input.text)) return parseYaml(input, dialect);
   const documents = parseJson(input);
   if (documents) {
-    boundsOf(input)(documents.map(({ value }) => value));
+    refuseIfUnbounded(
+      input,
+      documents.map(({ value }) => value),
+    );
     return documents;
   }
   // The YAML parser would name the line, but only after many seconds.

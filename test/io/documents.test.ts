@@ -78,6 +78,13 @@ describe("reading documents", () => {
       assert.equal(values(document).length, 1);
       refuses(Array(4).fill(document).join("---\n"), /aliases that repeat more than the limit/);
     });
+
+    it("shares one allowance for merges, which cost time even where they add no value", () => {
+      const keys = Array.from({ length: 2000 }, (_, index) => `key${index}: 1`);
+      const document = `a: &a {${keys.join(", ")}}\nb: {<<: [${"*a,".repeat(90)}]}\n`;
+      assert.equal(values(document).length, 1);
+      refuses(Array(12).fill(document).join("---\n"), /merge keys/);
+    });
   });
 
   it("finds the line of any field, or of the nearest one that is written", () => {
