@@ -48,21 +48,21 @@ function offlineComparisons(): Comparison[] {
   const folder = join(scratch, "clusters");
   mkdirSync(folder);
   for (const [index, document] of documents.entries()) save(`clusters/${index}.yaml`, document);
-  const kyverno = (file: string): Job | undefined =>
-    peer("kyverno", /pass: [1-9]|fail: [1-9]/, "apply", "kyverno.yaml", "--resource", file);
+  const kyverno = (prints: RegExp, file: string): Job | undefined =>
+    peer("kyverno", prints, "apply", "kyverno.yaml", "--resource", file);
   const conftest = (path: string): Job | undefined =>
     peer("conftest", /3000 tests/, "test", "--policy", "conftest.rego", path);
   const onThousand = (work: string, path: string): Comparison[] => {
     const ours = boardwise(/Cluster \(1000\).*Findings/s, "check", path);
     return [
       { work, ours, peer: "`conftest`, three rules", theirs: conftest(path), atMost: 0.5 },
-      { work, ours, peer: "`kyverno apply`, three rules", theirs: kyverno(path), atMost: 0.5 },
+      { work, ours, peer: "`kyverno apply`, three rules", theirs: kyverno(/fail: [1-9]/, path), atMost: 0.5 },
     ];
   };
   const database = { instances: 9, service: { address: "192.0.2.10" } };
   const large = save("large.yaml", dump(stackFile({ boards: 50, nodesPerBoard: 100 }, { pg: database })));
   const plan = boardwise(/Proved/, "plan");
-  const onOneFile = { peer: "`kyverno apply`, one file", theirs: kyverno(one), atMost: 0.5 };
+  const onOneFile = { peer: "`kyverno apply`, one file", theirs: kyverno(/pass: 3,/, one), atMost: 0.5 };
   return [
     { work: "`plan`, homelab", ours: plan, ...onOneFile },
     { work: "`check`, one Cluster", ours: boardwise(/Findings/, "check", one), ...onOneFile },

@@ -17,12 +17,7 @@ export function entryOf<K, V>(map: Store<K, V>, key: K, create: () => NoInfer<V>
 /** `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K, V[]> {
   const groups = new Map<K, V[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
+  for (const item of items) entryOf(groups, keyOf(item), () => []).push(item);
   return groups;
 }
 

@@ -28,12 +28,14 @@ export async function waitWhile(
   }
 }
 
+const RESTART_SECONDS = 120;
+
 /** Repeats work that is safe to repeat while the API is out of reach, as it is while it restarts. */
-export async function patiently<T>(work: () => Promise<T>, seconds = 120): Promise<T> {
+export async function patiently<T>(work: () => Promise<T>): Promise<T> {
   let result: T | undefined;
   const attempt = async (): Promise<undefined> => {
     result = await work();
   };
-  await waitWhile(attempt, seconds, String);
+  await waitWhile(attempt, RESTART_SECONDS, String);
   return result as T;
 }

@@ -30,10 +30,7 @@ export function findingsOf(rule: Rule, world: World, settings: RuleSettings): Fi
       const waived = waivers.find(({ pattern }) => pattern.test(subject))?.reason;
       const severity = waived === undefined ? (found.atMost ?? level) : "info";
       const source = sourceOf(found, world);
-      const finding: Finding = source
-        ? { rule: rule.name, severity, subject, problem, fix, source }
-        : { rule: rule.name, severity, subject, problem, fix };
-      return waived ? { ...finding, waived } : finding;
+      return { rule: rule.name, severity, subject, problem, fix, ...(source && { source }), ...(waived && { waived }) };
     })
     .sort((a, b) => Number(a.subject > b.subject) - Number(a.subject < b.subject));
 }

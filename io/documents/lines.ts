@@ -26,12 +26,13 @@ export class Outline {
   /** For each node, the index of its next sibling. */
   private readonly next: Int32Array;
   private readonly roots: number[] = [];
-  private lineStarts?: number[];
+  private readonly lineStarts: number[];
 
   constructor(
     private readonly text: string,
     events: readonly Event[],
   ) {
+    this.lineStarts = lineStartsOf(text);
     this.offsets = new Int32Array(events.length);
     this.lengths = new Int32Array(events.length);
     this.next = new Int32Array(events.length);
@@ -89,7 +90,6 @@ export class Outline {
   }
 
   lineAt(offset: number): number {
-    this.lineStarts ??= lineStartsOf(this.text);
     let low = 1;
     let high = this.lineStarts.length;
     while (low < high) {

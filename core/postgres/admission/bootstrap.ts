@@ -176,7 +176,6 @@ function replicaRefusals({ cluster, spec }: Candidate): Refusals {
 export function bootstrapRefusals(candidate: Candidate): Refusals {
   const { bootstrap, externalClusters, replica } = candidate.spec;
   const { initdb, recovery, pg_basebackup } = bootstrap ?? {};
-  if (!recovery && !pg_basebackup && !externalClusters && !replica) return initdbRefusals(initdb);
   const sources = externalClusters ?? [];
   const references = {
     "spec.bootstrap.recovery.source": recovery?.source,
