@@ -1,6 +1,7 @@
 // Reads a stack file so that the config is the one that Pulumi hands to the program.
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { compareText } from "../core/collections";
 import { isMap } from "../core/config/merge";
 import { ConfigError, formatPath, type Mistake } from "../core/config/mistakes";
 import { boardwiseConfig, CONFIG_SCHEMAS, parseStack, type Stack } from "../core/config/stack";
@@ -88,7 +89,7 @@ async function readProject(stackFile: string): Promise<{ name: unknown; defaults
 function located({ mistakes }: ConfigError, locate: Document["locate"]): UserError {
   const lines = mistakes
     .map((mistake) => ({ ...mistake, ...locate(mistake.path.filter((step) => typeof step !== "symbol")) }))
-    .sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line)
+    .sort((a, b) => compareText(a.file, b.file) || a.line - b.line)
     .map(({ file, line, path, message }) => `${file}:${line}: ${formatPath(path)}: ${message}`);
   return new UserError(lines.join("\n"));
 }

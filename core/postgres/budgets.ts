@@ -3,7 +3,9 @@ import { nameOf, namespaceOf } from "../kubernetes/objects";
 import { CLUSTER_LABEL, type Cluster, INSTANCE_ROLE_LABEL } from "./api";
 import { instanceCount } from "./pods";
 
-function budget(cluster: Cluster, name: string, role: string, minAvailable: number): PodDisruptionBudget {
+type Role = "primary" | "replica";
+
+function budget(cluster: Cluster, name: string, role: Role, minAvailable: number): PodDisruptionBudget {
   return {
     apiVersion: "policy/v1",
     kind: "PodDisruptionBudget",
@@ -15,14 +17,19 @@ function budget(cluster: Cluster, name: string, role: string, minAvailable: numb
   };
 }
 
-/** The disruption budgets that the operator keeps for a Cluster: the primary's first, then the replicas'. */
-export function budgetsOf(cluster: Cluster): PodDisruptionBudget[] {
+/** The roles for which the operator keeps a disruption budget: the primary first. */
+export function budgetedRoles(cluster: Cluster): Role[] {
   const { enablePDB, nodeMaintenanceWindow: window } = cluster.spec ?? {};
   if (enablePDB === false) return [];
   const instances = instanceCount(cluster);
-  const waitsForNodes = window?.inProgress === true && window.reusePVC !== false;
-  const budgets: PodDisruptionBudget[] = [];
-  if (instances > 1 || !waitsForNodes) budgets.push(budget(cluster, `${nameOf(cluster)}-primary`, "primary", 1));
-  if (instances > 2 && !waitsForNodes) budgets.push(budget(cluster, nameOf(cluster), "replica", instances - 2));
-  return budgets;
+  if (window?.inProgress === true && window.reusePVC !== false) return instances > 1 ? ["primary"] : [];
+  return instances > 2 ? ["primary", "replica"] : ["primary"];
+}
+
+export function budgetsOf(cluster: Cluster): PodDisruptionBudget[] {
+  return budgetedRoles(cluster).map((role) =>
+    role === "primary"
+      ? budget(cluster, `${nameOf(cluster)}-primary`, role, 1)
+      : budget(cluster, nameOf(cluster), role, instanceCount(cluster) - 2),
+  );
 }

@@ -61,16 +61,20 @@ function affinityOf(cluster: Cluster): Affinity {
   };
 }
 
+/** What an instance and its Job both carry, and the label that says which of the two this is. */
+function instanceLabels(cluster: Cluster, instance: string, roleLabel: string, role: string): Record<string, string> {
+  const labels = labelsFor(nameOf(cluster), "database", cluster.spec?.inheritedMetadata?.labels);
+  labels[roleLabel] = role;
+  labels[INSTANCE_NAME_LABEL] = instance;
+  return labels;
+}
+
 function clusterPod(cluster: Cluster, name: string, labels: Labels, initContainers?: Container[]): Pod {
   const { spec = {} } = cluster;
   return {
     apiVersion: "v1",
     kind: "Pod",
-    metadata: {
-      name,
-      namespace: namespaceOf(cluster),
-      labels: Object.assign(labelsFor(nameOf(cluster), "database", spec.inheritedMetadata?.labels), labels),
-    },
+    metadata: { name, namespace: namespaceOf(cluster), labels },
     spec: {
       containers: [{ name: "postgres", resources: spec.resources }],
       initContainers,
@@ -92,14 +96,12 @@ export function instancePod(cluster: Cluster, serial = 1, store?: ObjectStore): 
   const name = instanceName(cluster, serial);
   const resources = store?.spec?.instanceSidecarConfiguration?.resources;
   const sidecars = resources && [{ name: "plugin-barman-cloud", restartPolicy: "Always", resources }];
-  return clusterPod(cluster, name, { [POD_ROLE_LABEL]: "instance", [INSTANCE_NAME_LABEL]: name }, sidecars);
+  return clusterPod(cluster, name, instanceLabels(cluster, name, POD_ROLE_LABEL, "instance"), sidecars);
 }
 
 /** An instance as selectors see it once it runs and the operator has given it a role. It has no spec. */
 export function runningInstance(cluster: Cluster, role: "primary" | "replica"): Pod {
-  const labels = labelsFor(nameOf(cluster), "database", cluster.spec?.inheritedMetadata?.labels);
-  labels[POD_ROLE_LABEL] = "instance";
-  labels[INSTANCE_NAME_LABEL] = instanceName(cluster, role === "primary" ? 1 : 2);
+  const labels = instanceLabels(cluster, instanceName(cluster, role === "primary" ? 1 : 2), POD_ROLE_LABEL, "instance");
   labels[INSTANCE_ROLE_LABEL] = role;
   labels.role = role;
   return { metadata: { namespace: namespaceOf(cluster), labels } };
@@ -109,7 +111,7 @@ export function runningInstance(cluster: Cluster, role: "primary" | "replica"): 
 export function jobPod(cluster: Cluster, serial = 1): Pod {
   const instance = instanceName(cluster, serial);
   const role = serial === 1 ? "initdb" : "join";
-  return clusterPod(cluster, `${instance}-${role}`, { [JOB_ROLE_LABEL]: role, [INSTANCE_NAME_LABEL]: instance });
+  return clusterPod(cluster, `${instance}-${role}`, instanceLabels(cluster, instance, JOB_ROLE_LABEL, role));
 }
 
 /** A Pooler inherits no placement from its Cluster. */

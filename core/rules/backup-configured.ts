@@ -12,9 +12,11 @@ export function backupMethodsOf(cluster: Cluster): string[] {
   return hasPlugin ? ["plugin", ...builtIn] : builtIn;
 }
 
-function problemOf(world: World, cluster: Cluster): Omit<Problem, "subject"> | undefined {
+function problemOf(world: World, cluster: Cluster): Problem | undefined {
+  const subject = subjectOf(cluster);
   if (backupMethodsOf(cluster).length === 0) {
     return {
+      subject,
       problem: "It has no backup. Replicas repeat a mistake such as DROP TABLE at once, so nothing could undo one.",
       fix: "Add backup to the Cluster's entry in the stack, or the Barman Cloud plugin to spec.plugins.",
     };
@@ -24,6 +26,7 @@ function problemOf(world: World, cluster: Cluster): Omit<Problem, "subject"> | u
   const field = ["spec", "plugins"];
   if (!store) {
     return {
+      subject,
       problem: "Its backup plugin names no ObjectStore, so nothing is archived.",
       fix: "Set the plugin's parameters.barmanObjectName.",
       field,
@@ -31,6 +34,7 @@ function problemOf(world: World, cluster: Cluster): Omit<Problem, "subject"> | u
   }
   if (world.unread.ObjectStore || objectStoreOf(world, cluster)) return undefined;
   return {
+    subject,
     problem: `Its ObjectStore ${store} was not checked, as it is not among the inputs. Without it there is no archive and no failover.`,
     fix: `Include the ObjectStore, which must be in the namespace ${namespaceOf(cluster)}.`,
     atMost: objectsOf(world, "ObjectStore").length > 0 ? "warning" : "info",
@@ -43,9 +47,5 @@ export const backupConfigured: Rule = {
   description: "Every Cluster has somewhere to keep backups.",
   scope: "resource",
   severity: "warning",
-  check: (world) =>
-    objectsOf(world, "Cluster").flatMap((cluster) => {
-      const problem = problemOf(world, cluster);
-      return problem ? [{ subject: subjectOf(cluster), ...problem }] : [];
-    }),
+  check: (world) => objectsOf(world, "Cluster").flatMap((cluster) => problemOf(world, cluster) ?? []),
 };

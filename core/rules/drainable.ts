@@ -7,7 +7,7 @@ import type { Problem, Rule } from "../findings";
 import { nameOf, namespaceOf, subjectOf } from "../kubernetes/objects";
 import { labelsOf, matchesSelector } from "../kubernetes/selectors";
 import type { Cluster } from "../postgres/api";
-import { budgetsOf } from "../postgres/budgets";
+import { budgetedRoles, budgetsOf } from "../postgres/budgets";
 import { instanceCount, runningInstance } from "../postgres/pods";
 import { counted } from "../words";
 import { objectsOf, perWorld, type World } from "../world";
@@ -30,7 +30,7 @@ function sharedNode(world: World, cluster: Cluster): Problem[] {
 function clusterProblems(world: World, cluster: Cluster): Problem[] {
   const subject = subjectOf(cluster);
   const instances = instanceCount(cluster);
-  const hasBudget = budgetsOf(cluster).length > 0;
+  const hasBudget = budgetedRoles(cluster).length > 0;
   if (instances === 1 && hasBudget) {
     const problem =
       "Its budget allows no disruption of the primary, and there is no replica to switch to, so a drain of its node blocks.";

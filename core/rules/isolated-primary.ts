@@ -51,9 +51,8 @@ function problemsOf(world: World, cluster: Cluster): Problem[] {
   return operators.flatMap((operator) => {
     const race = fencing(spec, { operatorVersion: `${operator.version}.0`, detectSeconds: world.detectSeconds });
     if (race.stopsBy < race.promotedFrom) return [];
-    const advice = adviceFor(spec, operator, race);
-    const problem = onlyOn([operator], operators) + advice.problem;
-    return [{ subject, ...advice, problem: problem.replace(/^a/, "A") }];
+    const { problem, fix, field } = adviceFor(spec, operator, race);
+    return { subject, problem: (onlyOn([operator], operators) + problem).replace(/^a/, "A"), fix, field };
   });
 }
 

@@ -1,3 +1,4 @@
+import { compareText } from "../collections";
 import type { RuleSettings } from "../config/judging";
 import type { Finding, Problem, Rule, Scope, Severity } from "../findings";
 import { subjectOf } from "../kubernetes/objects";
@@ -29,10 +30,9 @@ export function findingsOf(rule: Rule, world: World, settings: RuleSettings): Fi
       const { subject, problem, fix } = found;
       const waived = waivers.find(({ pattern }) => pattern.test(subject))?.reason;
       const severity = waived === undefined ? (found.atMost ?? level) : "info";
-      const source = sourceOf(found, world);
-      return { rule: rule.name, severity, subject, problem, fix, ...(source && { source }), ...(waived && { waived }) };
+      return { rule: rule.name, severity, subject, problem, fix, source: sourceOf(found, world), waived };
     })
-    .sort((a, b) => Number(a.subject > b.subject) - Number(a.subject < b.subject));
+    .sort((a, b) => compareText(a.subject, b.subject));
 }
 
 /** Only `*` is special in a waiver's subject. */

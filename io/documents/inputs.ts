@@ -2,6 +2,7 @@
 import { createReadStream, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { getSystemErrorMap } from "node:util";
+import { compareText } from "../../core/collections";
 import { UserError } from "../../core/errors";
 
 export interface Input {
@@ -14,6 +15,7 @@ export const MEBIBYTE = 2 ** 20;
 /** Just under the longest string that Node can hold. */
 const MAX_BYTES = 500 * MEBIBYTE;
 const STANDARD_INPUT = "standard input";
+const UTF_8 = new TextDecoder("utf-8", { fatal: true });
 
 /** Turns the system's refusal into a message. Any other error is returned as it is. */
 export function fileError(error: unknown, verb: "read" | "write", file: string): unknown {
@@ -53,11 +55,28 @@ export function inputName(path: string): string {
 export async function readInput(path: string): Promise<Input> {
   const file = inputName(path);
   try {
-    return { file, text: new TextDecoder("utf-8", { fatal: true }).decode(await readBytes(path)) };
+    return { file, text: UTF_8.decode(await readBytes(path)) };
   } catch (error) {
     const isEncoding = (error as NodeJS.ErrnoException).code === "ERR_ENCODING_INVALID_ENCODED_DATA";
     throw isEncoding ? new UserError(`${file} is not UTF-8 text. Save it as UTF-8.`) : fileError(error, "read", file);
   }
+}
+
+function isNew(identity: string, seen: Set<string>): boolean {
+  return !seen.has(identity) && Boolean(seen.add(identity));
+}
+
+/** Only a link needs to be looked up: the listing says what any other entry is. */
+function filesIn(folder: string, realFolder: string, seen: Set<string>): string[] {
+  return readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
+    .sort((a, b) => compareText(a.name, b.name))
+    .flatMap((entry) => {
+      const path = join(folder, entry.name);
+      const isDocument = /\.(ya?ml|json)$/i.test(entry.name);
+      if (entry.isFile()) return isDocument && isNew(join(realFolder, entry.name), seen) ? path : [];
+      return isDocument || statSync(path, { throwIfNoEntry: false })?.isDirectory() ? filesAt(path, seen) : [];
+    });
 }
 
 /** @param seen Real paths, so that a file named twice is read once and a loop of links ends. */
@@ -65,15 +84,8 @@ function filesAt(path: string, seen: Set<string>): string[] {
   try {
     const stats = path === "-" ? undefined : statSync(path);
     const identity = stats?.isFile() || stats?.isDirectory() ? realpathSync.native(path) : path;
-    if (seen.has(identity)) return [];
-    seen.add(identity);
-    if (!stats?.isDirectory()) return [path];
-    return readdirSync(path)
-      .filter((name) => !name.startsWith(".") && name !== "node_modules")
-      .sort()
-      .map((name) => join(path, name))
-      .filter((child) => /\.(ya?ml|json)$/i.test(child) || statSync(child, { throwIfNoEntry: false })?.isDirectory())
-      .flatMap((child) => filesAt(child, seen));
+    if (!isNew(identity, seen)) return [];
+    return stats?.isDirectory() ? filesIn(path, identity, seen) : [path];
   } catch (error) {
     throw fileError(error, "read", path);
   }

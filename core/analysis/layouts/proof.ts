@@ -1,5 +1,5 @@
 // A Cluster's layouts, under each release of the operator and each kind of storage that it may meet.
-import { countBy, entryOf, groupBy, unique } from "../../collections";
+import { countBy, entryOf, groupBy, insertSorted, unique } from "../../collections";
 import { type Cluster, HOME_ANNOTATION } from "../../postgres/api";
 import { instanceCount, instancePod, jobPod, runningInstance } from "../../postgres/pods";
 import { type OperatorTraits, operatorsFor } from "../../postgres/versions";
@@ -65,18 +65,21 @@ function describeScenarios(some: ReadonlySet<Scenario>, all: readonly Scenario[]
 function summarise(space: Space, results: ReadonlyMap<Scenario, Outcomes>): Found[] {
   const all = [...results.keys()];
   const byShape = new Map<string, { found: Found; scenarios: Set<Scenario> }>();
-  for (const [{ outcomes }, sharing] of groupBy(all, (scenario) => results.get(scenario) as Outcomes)) {
+  groupBy(all, (scenario) => results.get(scenario) as Outcomes).forEach((sharing, { outcomes }) => {
     for (const example of outcomes) {
       const { seats } = example;
       const boards = countBy(seats, (seat) => seat.board);
       const sharesNode = new Set(seats).size < seats.length;
-      const shape = `${sharesNode} ${Array.from(boards, ([{ family }, pods]) => `${family}x${pods}`).sort()}`;
-      const found = { example, boards, pending: space.pods - seats.length, sharesNode };
-      const { scenarios } = entryOf(byShape, shape, () => ({ found, scenarios: new Set<Scenario>() }));
+      const sizes: string[] = [];
+      boards.forEach((pods, { family }) => void insertSorted(sizes, `${family}x${pods}`));
+      const { scenarios } = entryOf(byShape, `${sharesNode} ${sizes.join()}`, () => ({
+        found: { example, boards, pending: space.pods - seats.length, sharesNode },
+        scenarios: new Set<Scenario>(),
+      }));
       for (const scenario of sharing) scenarios.add(scenario);
     }
-  }
-  return Array.from(byShape.values(), ({ found, scenarios }) =>
+  });
+  return [...byShape.values()].map(({ found, scenarios }) =>
     scenarios.size === all.length ? found : { ...found, only: describeScenarios(scenarios, all) },
   );
 }

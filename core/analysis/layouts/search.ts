@@ -1,5 +1,5 @@
 // Every way in which a set of pods can end up, one for each class of symmetry.
-import { countBy, entryOf, unique } from "../../collections";
+import { countBy, insertSorted, unique } from "../../collections";
 import { type Obstacle, Occupancy } from "./occupancy";
 import type { Actor } from "./rules";
 import type { BoardSeats, Seat, Space } from "./space";
@@ -31,15 +31,16 @@ export interface Outcomes {
 
 /** Equal for two placements exactly if swapping like nodes and like boards turns one into the other. */
 function shapeOf(seats: readonly Seat[]): string {
-  const boards = new Map<BoardSeats, string[]>();
+  const boards = new Map<BoardSeats, number[]>();
   countBy(seats, (seat) => seat).forEach((pods, { board, kind }) => {
-    entryOf(boards, board, () => []).push(`${kind}x${pods}`);
+    const node = pods * board.kinds.length + kind;
+    const nodes = boards.get(board);
+    if (nodes) insertSorted(nodes, node);
+    else boards.set(board, [node]);
   });
   const shapes: string[] = [];
-  boards.forEach((nodes, { family }) => {
-    shapes.push(`${family}:${nodes.sort().join()}`);
-  });
-  return shapes.sort().join(" ");
+  boards.forEach((nodes, { family }) => void insertSorted(shapes, `${family}:${nodes.join()}`));
+  return shapes.join(" ");
 }
 
 /** A depth-first walk, so that even one cut short has met whole layouts. */
@@ -83,7 +84,7 @@ function openSeats(walk: Walk, occupancy: Occupancy, actor: Actor, among: readon
   const open = among.filter((seat) => !occupancy.obstacle(seat, actor));
   if (open.length === 0) {
     const { seats, index, volumeAt } = waiting;
-    const obstacles = unique(among.flatMap((seat) => occupancy.obstacle(seat, actor) ?? []));
+    const obstacles = unique(among.map((seat) => occupancy.obstacle(seat, actor) as Obstacle));
     walk.end({ seats, stuck: { index, obstacles, volumeAt } });
   }
   // The last to be visited is the first to be expanded.

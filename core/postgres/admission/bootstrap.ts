@@ -25,7 +25,11 @@ type Recovery = NonNullable<Bootstrap["recovery"]> & {
 
 type Source = ExternalCluster & { readonly [Key in "sslCert" | "sslKey" | "sslRootCert"]?: SecretKey };
 
-const LOCALE_PROVIDERS = { builtinLocale: "builtin", icuLocale: "icu", icuRules: "icu" } as const;
+const LOCALE_SETTINGS = [
+  { key: "builtinLocale", provider: "builtin" },
+  { key: "icuLocale", provider: "icu" },
+  { key: "icuRules", provider: "icu" },
+] as const;
 /** PostgreSQL's own form and RFC 3339. */
 const TIMESTAMP = /^\d{4,}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:\d\d){0,2})?)?$/;
 
@@ -68,9 +72,9 @@ function initdbRefusals(initdb: Initdb | undefined): Refusals {
     size && (size & (size - 1)) !== 0 && refusal(`${at}.walSegmentSize`, "must be a power of two", "Use 16, 32 or 64."),
     references.some(({ name, key }) => !name || !key) &&
       refusal(`${at}.postInitApplicationSQLRefs`, "has an entry without a name or a key", "Give each entry both."),
-    ...Object.entries(LOCALE_PROVIDERS).map(
-      ([key, provider]) =>
-        initdb[key as keyof typeof LOCALE_PROVIDERS] &&
+    ...LOCALE_SETTINGS.map(
+      ({ key, provider }) =>
+        initdb[key] &&
         initdb.localeProvider !== provider &&
         refusal(`${at}.${key}`, "needs its locale provider", `Set localeProvider: ${provider}.`),
     ),
@@ -177,23 +181,19 @@ export function bootstrapRefusals(candidate: Candidate): Refusals {
   const { bootstrap, externalClusters, replica } = candidate.spec;
   const { initdb, recovery, pg_basebackup } = bootstrap ?? {};
   const sources = externalClusters ?? [];
-  const references = {
-    "spec.bootstrap.recovery.source": recovery?.source,
-    "spec.bootstrap.pg_basebackup.source": pg_basebackup?.source,
-    "spec.replica.source": replica?.source,
-    "spec.replica.self": replica?.self,
-    "spec.replica.primary": replica?.primary,
-  };
+  const ifUnknown = (field: string, name: string | undefined): Refusals[number] =>
+    name &&
+    !sources.some((source) => source.name === name) &&
+    refusal(field, "names no entry of spec.externalClusters", "Add that entry, or correct the name.");
   return [
     countOf(initdb, recovery, pg_basebackup) > 1 && refusal("spec.bootstrap", "has several methods", "Keep one."),
     ...initdbRefusals(initdb),
     ...(recovery ? [...targetRefusals(recovery), ...snapshotRefusals(recovery, candidate)] : []),
-    ...Object.entries(references).map(
-      ([field, name]) =>
-        name &&
-        !sources.some((source) => source.name === name) &&
-        refusal(field, "names no entry of spec.externalClusters", "Add that entry, or correct the name."),
-    ),
+    ifUnknown("spec.bootstrap.recovery.source", recovery?.source),
+    ifUnknown("spec.bootstrap.pg_basebackup.source", pg_basebackup?.source),
+    ifUnknown("spec.replica.source", replica?.source),
+    ifUnknown("spec.replica.self", replica?.self),
+    ifUnknown("spec.replica.primary", replica?.primary),
     ...sources.flatMap(sourceRefusals),
     ...repeats(
       sources.map(({ name }) => name),

@@ -29,43 +29,61 @@ const SCALARS: Readonly<Record<string, readonly [string, (value: unknown) => boo
 
 const patterns = new Map<string, RegExp>();
 
+/** Returns whether the value has the type, whatever is wrong inside it. */
+type Check = (walk: Walk, value: unknown) => boolean;
+
+const checks = new Map<string, Check>();
+
+/** A type's name is looked up once, however many values have it. */
+function checkOf(type: string): Check {
+  return entryOf(checks, type, (): Check => {
+    const scalar = SCALARS[type];
+    if (scalar) {
+      const [wanted, fits] = scalar;
+      return (walk, value) => fits(value) || walk.wrongType(wanted, value);
+    }
+    const shape = FIELD_TABLE[type];
+    if (shape?.fields) {
+      const fields = new Map(Object.entries(shape.fields).map(([key, inner]) => [key, checkOf(inner)]));
+      return (walk, value) => walk.object(shape, fields, value);
+    }
+    const inner = checkOf(shape?.type ?? type.slice(2));
+    if (shape) return (walk, value) => inner(walk, value) && walk.bounds(shape, value);
+    return type.startsWith("[]") ? (walk, value) => walk.list(inner, value) : (walk, value) => walk.map(inner, value);
+  });
+}
+
 class Walk {
   readonly faults: FieldFault[] = [];
   readonly #path: (string | number)[] = [];
 
-  /** Returns whether the value has the type, whatever is wrong inside it. */
-  value(type: string, value: unknown): boolean {
-    const scalar = SCALARS[type];
-    if (scalar) return scalar[1](value) || this.#wrongType(scalar[0], value);
-    const shape = FIELD_TABLE[type];
-    if (shape?.fields) return this.#object(shape, shape.fields, value);
-    if (shape?.type) return this.value(shape.type, value) && this.#bounds(shape, value);
-    const inner = type.slice(2);
-    if (type.startsWith("[]")) {
-      if (!Array.isArray(value)) return this.#wrongType("a list", value);
-      for (const [index, item] of value.entries()) this.#step(index, inner, item);
-    } else {
-      if (!isMap(value)) return this.#wrongType("a map", value);
-      for (const key in value) if (value[key] != null) this.#step(key, inner, value[key]);
-    }
-    return true;
-  }
-
-  #step(key: string | number, type: string, value: unknown): void {
-    if (type === "string" && typeof value === "string") return;
+  #step(key: string | number, check: Check, value: unknown): void {
     this.#path.push(key);
-    this.value(type, value);
+    check(this, value);
     this.#path.pop();
   }
 
-  #object({ required, expected }: Shape, fields: Readonly<Record<string, string>>, value: unknown): boolean {
-    if (!isMap(value)) return this.#wrongType("a map", value);
+  list(check: Check, value: unknown): boolean {
+    if (!Array.isArray(value)) return this.wrongType("a list", value);
+    for (let index = 0; index < value.length; index++) this.#step(index, check, value[index]);
+    return true;
+  }
+
+  map(check: Check, value: unknown): boolean {
+    if (!isMap(value)) return this.wrongType("a map", value);
+    for (const key in value) if (value[key] != null) this.#step(key, check, value[key]);
+    return true;
+  }
+
+  object({ required, expected }: Shape, fields: ReadonlyMap<string, Check>, value: unknown): boolean {
+    if (!isMap(value)) return this.wrongType("a map", value);
     for (const key in value) {
-      const type = Object.hasOwn(fields, key) ? fields[key] : undefined;
+      const check = fields.get(key);
+      const field = value[key];
       // The API server takes a null for a field that was left out.
-      if (type && value[key] != null) this.#step(key, type, value[key]);
-      if (type || value[key] === undefined) continue;
-      const fix = didYouMean(key, Object.keys(fields)) ?? "Remove it, or move it to where it belongs.";
+      if (check && field != null) this.#step(key, check, field);
+      if (check || field === undefined) continue;
+      const fix = didYouMean(key, [...fields.keys()]) ?? "Remove it, or move it to where it belongs.";
       this.#add("unknown", "is not a field of a Cluster, so it is refused or silently dropped", fix, [key]);
     }
     required?.forEach((key) => {
@@ -77,7 +95,7 @@ class Walk {
     return true;
   }
 
-  #bounds({ oneOf, pattern, min, max, keys }: Shape, value: unknown): true {
+  bounds({ oneOf, pattern, min, max, keys }: Shape, value: unknown): true {
     const size = typeof value === "number" ? value : (value as string | unknown[]).length;
     const unit = typeof value === "number" ? "" : " in length";
     if (oneOf && !oneOf.includes(value as string)) {
@@ -97,7 +115,7 @@ class Walk {
     if (index >= 0) this.#add("value", `repeats an earlier entry's ${keys.join(" and ")}`, "Remove one.", [index]);
   }
 
-  #wrongType(wanted: string, value: unknown): false {
+  wrongType(wanted: string, value: unknown): false {
     const needsQuotes = wanted.includes("text") && (typeof value === "number" || typeof value === "boolean");
     this.#add("type", `must be ${wanted}`, needsQuotes ? "Put it in quotes." : `Write ${wanted} there.`);
     return false;
@@ -111,6 +129,6 @@ class Walk {
 /** @param version The operator's minor release, such as `1.30`. */
 export function fieldFaults(cluster: unknown, version: string): FieldFault[] {
   const walk = new Walk();
-  walk.value(version, cluster);
+  checkOf(version)(walk, cluster);
   return walk.faults;
 }

@@ -1,5 +1,6 @@
 // What goes into the instances' pods.
 import type { Toleration } from "kubernetes-types/core/v1";
+import { unique } from "../../collections";
 import { isLabelKey, isLabelValue } from "../../kubernetes/labels";
 import { parseQuantity } from "../../kubernetes/quantity";
 import type { ClusterSpec } from "../api";
@@ -12,6 +13,8 @@ type Extension = {
   readonly image?: { readonly reference?: string };
   readonly env?: readonly { readonly name?: string; readonly value?: string }[];
 } & { readonly [Key in (typeof PATH_LISTS)[number]]?: readonly string[] };
+
+type Amounts = Readonly<Record<string, unknown>>;
 
 interface Spec extends ClusterSpec {
   readonly imagePullPolicy?: string;
@@ -52,31 +55,34 @@ function tolerationRefusals({ key, operator, value, effect, tolerationSeconds }:
   ];
 }
 
-function resourceRefusals({ resources }: Spec): Refusals {
-  const names = Object.keys({ ...resources?.requests, ...resources?.limits });
-  const amounts = (name: string): (number | undefined)[] =>
-    [resources?.requests?.[name], resources?.limits?.[name]].map(parseQuantity);
-  const hugePages = names.filter((name) => name.startsWith("hugepages-"));
+function hugePageRefusals(requests: Amounts, limits: Amounts): Refusals {
+  const names = Object.keys(requests)
+    .concat(Object.keys(limits))
+    .filter((name) => name.startsWith("hugepages-"));
+  if (names.length === 0) return [];
+  const isSet = (name: string): boolean => Boolean(parseQuantity(requests[name]) || parseQuantity(limits[name]));
   return [
-    ...["cpu", "memory", "ephemeral-storage"].map((name) => {
-      const [request, limit] = amounts(name);
-      return (
-        request &&
-        limit &&
-        request > limit &&
-        refusal(`spec.resources.requests.${name}`, "is more than its limit", "Make the two equal.")
-      );
-    }),
-    ...hugePages.map((name) => {
-      const [request, limit] = amounts(name);
+    ...unique(names).map((name) => {
+      const [request, limit] = [requests[name], limits[name]].map(parseQuantity);
       return (
         (request ?? limit) !== (limit ?? request) &&
         refusal(["spec", "resources", "requests", name], "differs from its limit", "Make the two equal.")
       );
     }),
-    hugePages.length > 0 &&
-      !["cpu", "memory"].flatMap(amounts).some(Boolean) &&
-      refusal("spec.resources", "has huge pages alone", "Add cpu or memory."),
+    !["cpu", "memory"].some(isSet) && refusal("spec.resources", "has huge pages alone", "Add cpu or memory."),
+  ];
+}
+
+function resourceRefusals({ resources }: Spec): Refusals {
+  const requests = resources?.requests ?? {};
+  const limits = resources?.limits ?? {};
+  return [
+    ...["cpu", "memory", "ephemeral-storage"].map(
+      (name) =>
+        (parseQuantity(requests[name]) || -Infinity) > (parseQuantity(limits[name]) || Infinity) &&
+        refusal(`spec.resources.requests.${name}`, "is more than its limit", "Make the two equal."),
+    ),
+    ...hugePageRefusals(requests, limits),
   ];
 }
 
