@@ -1,20 +1,29 @@
 // Where a Cluster's instances can end up, in words.
 import type { ClusterAnalysis, Layout } from "../../core/analysis/results";
-import { groupBy } from "../../core/collections";
+import { entryOf, groupBy } from "../../core/collections";
 import { counted, listed } from "../../core/words";
 import { type Block, paragraph, type Text, table, toned } from "./report";
 
 const MAX_LAYOUTS = 12;
 
-function describeLayout({ boards, pending, sharesNode, standsFor }: Layout): string {
+/** Clusters with the same placement share these counts. */
+const placements = new WeakMap<Layout["boards"], string>();
+
+function describePlacement(boards: Layout["boards"]): string {
   const byCount = [...groupBy(Object.entries(boards), ([, count]) => count)].sort(([a], [b]) => b - a);
   const placed = byCount.map(([count, entries]) => {
     const names = listed(entries.map(([board]) => board));
     return `${count} on ${entries.length > 1 ? `each of ${names}` : names}`;
   });
-  const faults = [...(pending > 0 ? [`${pending} Pending`] : []), ...(sharesNode ? ["two on one node"] : [])];
+  return listed(placed);
+}
+
+function describeLayout({ boards, pending, sharesNode, standsFor }: Layout): string {
+  const placed = entryOf(placements, boards, () => describePlacement(boards));
   const alike = standsFor && standsFor > 1 ? ` (and ${standsFor - 1} like it)` : "";
-  return [listed(placed), ...faults].filter(Boolean).join(", ") + alike;
+  return (
+    [placed, pending > 0 && `${pending} Pending`, sharesNode && "two on one node"].filter(Boolean).join(", ") + alike
+  );
 }
 
 function isFaulty({ pending, sharesNode }: Layout): boolean {

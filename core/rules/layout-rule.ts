@@ -29,8 +29,9 @@ export function notSearched(subject: string): Problem {
 
 /** The counterexample, and what it takes to get there. */
 export function describeCase(cluster: Cluster, { example, only }: Found, needsDrains: boolean): string {
-  const conditions = [...(needsDrains ? ["after drains"] : []), ...(only ? [`with ${only}`] : [])];
-  return `${describeOutcome(nameOf(cluster), example)}${conditions.length > 0 ? ` (${conditions.join(", ")})` : ""}`;
+  const outcome = describeOutcome(nameOf(cluster), example);
+  if (!only) return needsDrains ? `${outcome} (after drains)` : outcome;
+  return `${outcome} (${needsDrains ? "after drains, " : ""}with ${only})`;
 }
 
 export function unlessDoubted(problem: Problem, doubts: readonly string[]): Problem {

@@ -73,7 +73,7 @@ function piecesOf(text: string): string[] {
   return pieces;
 }
 
-export function parseYaml(input: Input, dialect: Dialect): Document[] {
+export function parseYaml(input: Input, { schema, json }: Dialect): Document[] {
   const { file } = input;
   if (input.text.length > MAX_YAML_LENGTH) {
     throw new UserError(`${file} is larger than YAML's limit of ${MAX_YAML_LENGTH / MEBIBYTE} MiB. Use JSON.`);
@@ -83,7 +83,7 @@ export function parseYaml(input: Input, dialect: Dialect): Document[] {
     const firstLine = nextLine;
     try {
       const events = eventsOf(text);
-      const values = constructFromEvents(events, { ...dialect, source: text, maxTotalMergeKeys: MAX_ALIASED_VALUES });
+      const values = constructFromEvents(events, { schema, json, source: text, maxTotalMergeKeys: MAX_ALIASED_VALUES });
       if (text.includes("&")) refuseIfUnbounded(input, values);
       const outline = new Outline(text, events);
       nextLine += outline.lineAt(text.length) - 1;

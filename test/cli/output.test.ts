@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { bullets, code, findingsSection, heading, paragraph, steps, table, toJson, toned } from "../../cli/output";
+import { alikeFindings } from "../../cli/output/findings";
 import { toMarkdown } from "../../cli/output/markdown";
 import { toText } from "../../cli/output/text";
 
@@ -59,6 +60,22 @@ describe("reports", () => {
     assert.equal(narrow.match(/word/g)?.length, 60);
     assert.ok(!narrow.includes("\u001b"));
     assert.ok(toText(blocks, { hasColour: true, width: 40 }).includes("\u001b[31mx"));
+  });
+
+  it("groups findings that differ only in their subject, in the order of each group's first", () => {
+    const differences = [
+      {},
+      { problem: "Q" },
+      { fix: "G" },
+      { rule: "schedulable" },
+      { severity: "error" },
+      { waived: "W" },
+    ];
+    const findings = ["a", "b"].flatMap((name) =>
+      differences.map((rest, at) => finding({ ...rest, subject: name + at })),
+    );
+    const groups = alikeFindings(findings).map((alike) => alike.map(({ subject }) => subject).join());
+    assert.deepEqual(groups, ["a0,b0", "a1,b1", "a2,b2", "a3,b3", "a4,b4", "a5,b5"]);
   });
 
   it("puts the gravest findings first and counts them", () => {

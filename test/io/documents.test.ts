@@ -18,6 +18,10 @@ describe("reading documents", () => {
     assert.deepEqual(values(text), [expected]);
   });
 
+  it("reads a sign before a number in any base", () => {
+    assert.deepEqual(values("[-0644, +0o17, -0X1f, 0b1_01, 00, 0x, 0b2]"), [[-420, 15, -31, 5, 0, "0x", "0b2"]]);
+  });
+
   it("keeps the last of two equal keys, and gives its line", () => {
     const [document] = read("a: 1\nb: 2\na: 3\n");
     assert.deepEqual(document.value, { a: 3, b: 2 });
@@ -142,6 +146,15 @@ describe("reading documents", () => {
         ["b.yml", { b: 1 }],
       ],
     );
+  });
+
+  it("follows links out of a folder, and reads a file once by whichever name", async () => {
+    const folder = folderWith({ "in/b.yaml": "b: 1", "out/c.txt": "c: 1", "more/d.yaml": "d: 1" });
+    const links = { "a.yaml": "in/b.yaml", "c.yaml": "out/c.txt", more: "more", dangling: "nothing" };
+    for (const [name, target] of Object.entries(links)) symlinkSync(join(folder, target), join(folder, "in", name));
+    const documents = await readDocuments([join(folder, "in"), join(folder, "more")]);
+    const files = documents.map(({ file }) => relative(folder, file));
+    assert.deepEqual(files, ["in/a.yaml", "in/c.yaml", "in/more/d.yaml"]);
   });
 
   it("says why a file cannot be read", async () => {

@@ -64,7 +64,7 @@ function describeScenarios(some: ReadonlySet<Scenario>, all: readonly Scenario[]
 
 function summarise(space: Space, results: ReadonlyMap<Scenario, Outcomes>): Found[] {
   const all = [...results.keys()];
-  const byShape = new Map<string, { found: Found; scenarios: Set<Scenario> }>();
+  const byShape = new Map<string, Omit<Found, "pending"> & { scenarios: Set<Scenario> }>();
   groupBy(all, (scenario) => results.get(scenario) as Outcomes).forEach((sharing, { outcomes }) => {
     for (const example of outcomes) {
       const { seats } = example;
@@ -73,15 +73,21 @@ function summarise(space: Space, results: ReadonlyMap<Scenario, Outcomes>): Foun
       const sizes: string[] = [];
       boards.forEach((pods, { family }) => void insertSorted(sizes, `${family}x${pods}`));
       const { scenarios } = entryOf(byShape, `${sharesNode} ${sizes.join()}`, () => ({
-        found: { example, boards, pending: space.pods - seats.length, sharesNode },
+        example,
+        boards,
+        sharesNode,
         scenarios: new Set<Scenario>(),
       }));
       for (const scenario of sharing) scenarios.add(scenario);
     }
   });
-  return [...byShape.values()].map(({ found, scenarios }) =>
-    scenarios.size === all.length ? found : { ...found, only: describeScenarios(scenarios, all) },
-  );
+  return [...byShape.values()].map(({ example, boards, sharesNode, scenarios }) => ({
+    example,
+    boards,
+    pending: space.pods - example.seats.length,
+    sharesNode,
+    only: scenarios.size === all.length ? undefined : describeScenarios(scenarios, all),
+  }));
 }
 
 function search(space: Space, scenarios: readonly Scenario[]): Layouts {
