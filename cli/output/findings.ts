@@ -1,4 +1,4 @@
-import { entryOf, groupBy } from "../../core/collections";
+import { groupBy } from "../../core/collections";
 import type { Finding, Severity } from "../../core/findings";
 import { counted } from "../../core/words";
 import { type Block, heading, paragraph, type Tone, toned } from "./report";
@@ -13,23 +13,10 @@ export function placeOf({ source }: Pick<Finding, "source">): string | undefined
   return source && `${source.file}:${source.line}`;
 }
 
-type Alike = [Finding, ...Finding[]];
-
-function isAlike(a: Finding, b: Finding): boolean {
-  return a.severity === b.severity && a.rule === b.rule && (a.waived ?? a.fix) === (b.waived ?? b.fix);
-}
-
 /** Findings that differ only in their subject, so that a report says each thing once. */
-export function alikeFindings(findings: readonly Finding[]): Alike[] {
-  // The problem tells nearly all of them apart, and a key made of every part would copy the whole report.
-  const byProblem = new Map<string, Finding[]>();
-  const groups = groupBy(findings, (finding) => {
-    const firsts = entryOf(byProblem, finding.problem, () => [finding]);
-    const first = firsts.find((other) => isAlike(other, finding));
-    if (!first) firsts.push(finding);
-    return first ?? finding;
-  });
-  return [...groups.values()] as Alike[];
+export function alikeFindings(findings: readonly Finding[]): [Finding, ...Finding[]][] {
+  const groups = groupBy(findings, (one) => `${one.severity}\0${one.rule}\0${one.problem}\0${one.waived ?? one.fix}`);
+  return [...groups.values()] as [Finding, ...Finding[]][];
 }
 
 /** A heading, the findings with the gravest first, and a line that counts them. */
