@@ -1,4 +1,4 @@
-import { entryOf } from "../core/collections";
+import { compareText, entryOf } from "../core/collections";
 import type { Finding, Rule } from "../core/findings";
 import { findingsOf } from "../core/rules/judge";
 import type { World } from "../core/world";
@@ -49,7 +49,7 @@ export class Review {
     if (!this.#whole) {
       const inputs = resources.flatMap((resource) => this.inputOf(resource) ?? []);
       // The engine lists resources in no fixed order.
-      inputs.sort((a, b) => (a.urn < b.urn ? -1 : 1));
+      inputs.sort((a, b) => compareText(a.urn, b.urn));
       this.#whole = { inputs, world: worldOf(inputs, settings, "whole stack") };
     }
     const all = this.#violations(rule, this.#whole.inputs, this.#whole.world, settings);

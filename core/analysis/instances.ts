@@ -1,5 +1,7 @@
 // The instances of a running Cluster.
+
 import type { PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import { compareText } from "../collections";
 import { type KubeObject, nameOf, namespaceOf } from "../kubernetes/objects";
 import { lagBetween, type PgStatus, pgStatusOf, type Unreadable } from "../live/pg-status";
 import { isPodReady } from "../live/status";
@@ -98,7 +100,7 @@ function commonNodes(volumes: readonly Volume[]): readonly string[] | undefined 
 
 /** Puts `pg-2` before `pg-10`. */
 export function byNumberedName(a: string, b: string): number {
-  return a.length - b.length || (a < b ? -1 : 1);
+  return a.length - b.length || compareText(a, b);
 }
 
 /** The instances that have a pod or a volume, lowest number first. */

@@ -1,5 +1,7 @@
 // Every workload of a running cluster, by board and by shape.
+
 import type { Pod } from "kubernetes-types/core/v1";
+import { compareText } from "../collections";
 import { INSTANCE_ROLE_LABEL } from "../postgres/api";
 import { perWorld, type World } from "../world";
 import { isInstancePod } from "./instances";
@@ -70,10 +72,11 @@ function describe(world: World, group: PodGroup): Workload {
 
 /** By namespace, then by name. */
 export const workloadsOf = perWorld((world): ReadonlyMap<PodGroup, Workload> => {
-  const order = (a: string, b: string): number => Number(a > b) - Number(a < b);
   const groups = podGroups(world)
     .filter(isWorkload)
-    .sort((a, b) => order(a.namespace, b.namespace) || order(a.name, b.name) || order(a.kind, b.kind));
+    .sort(
+      (a, b) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name) || compareText(a.kind, b.kind),
+    );
   return new Map(groups.map((group) => [group, describe(world, group)]));
 });
 

@@ -1,3 +1,5 @@
+import { compareText } from "../collections";
+
 export function isMap(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
@@ -15,5 +17,5 @@ export function merge(base: unknown, over: unknown, nulls: "remove" | "keep-null
 
 /** A map's entries by name. Pulumi sorts the keys of a stack file, so the order in which they were written is lost. */
 export function byName<T>(map: Readonly<Record<string, T>>): [string, T][] {
-  return Object.entries(map).sort(([left], [right]) => (left < right ? -1 : 1));
+  return Object.entries(map).sort(([left], [right]) => compareText(left, right));
 }

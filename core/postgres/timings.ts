@@ -118,7 +118,7 @@ function probeStopsBy(spec: ClusterSpec, operatorVersion: string): number {
 }
 
 export function fencing(spec: ClusterSpec, { operatorVersion, detectSeconds }: Pace): Fencing {
-  const lease = spec.primaryLease ? { ...DEFAULT_LEASE, ...spec.primaryLease } : DEFAULT_LEASE;
+  const lease = { ...DEFAULT_LEASE, ...spec.primaryLease };
   const check = spec.probes?.liveness?.isolationCheck;
   const peerCheck = check?.requestTimeout ? check.requestTimeout / 1000 : DEFAULT_PEER_CHECK_SECONDS;
   // 1.31 promises that the lease alone keeps primaries apart, whatever starts the failover, and is held to that.

@@ -1,9 +1,10 @@
-import type { Problem, Rule } from "../findings";
+import type { Rule } from "../findings";
 import { namespaceOf, subjectOf } from "../kubernetes/objects";
 import { BARMAN_PLUGIN, type Cluster } from "../postgres/api";
 import { objectStoreOf } from "../postgres/archives";
 import { enabledPlugins, objectStoreName } from "../postgres/pods";
 import { objectsOf, type World } from "../world";
+import { about, type Fault } from "./faults";
 
 /** The values of a ScheduledBackup's `method` that work for this Cluster. */
 export function backupMethodsOf(cluster: Cluster): string[] {
@@ -12,11 +13,9 @@ export function backupMethodsOf(cluster: Cluster): string[] {
   return hasPlugin ? ["plugin", ...builtIn] : builtIn;
 }
 
-function problemOf(world: World, cluster: Cluster): Problem | undefined {
-  const subject = subjectOf(cluster);
+function problemOf(world: World, cluster: Cluster): Fault | undefined {
   if (backupMethodsOf(cluster).length === 0) {
     return {
-      subject,
       problem: "It has no backup. Replicas repeat a mistake such as DROP TABLE at once, so nothing could undo one.",
       fix: "Add backup to the Cluster's entry in the stack, or the Barman Cloud plugin to spec.plugins.",
     };
@@ -26,7 +25,6 @@ function problemOf(world: World, cluster: Cluster): Problem | undefined {
   const field = ["spec", "plugins"];
   if (!store) {
     return {
-      subject,
       problem: "Its backup plugin names no ObjectStore, so nothing is archived.",
       fix: "Set the plugin's parameters.barmanObjectName.",
       field,
@@ -34,7 +32,6 @@ function problemOf(world: World, cluster: Cluster): Problem | undefined {
   }
   if (world.unread.ObjectStore || objectStoreOf(world, cluster)) return undefined;
   return {
-    subject,
     problem: `Its ObjectStore ${store} was not checked, as it is not among the inputs. Without it there is no archive and no failover.`,
     fix: `Include the ObjectStore, which must be in the namespace ${namespaceOf(cluster)}.`,
     atMost: objectsOf(world, "ObjectStore").length > 0 ? "warning" : "info",
@@ -47,5 +44,6 @@ export const backupConfigured: Rule = {
   description: "Every Cluster has somewhere to keep backups.",
   scope: "resource",
   severity: "warning",
-  check: (world) => objectsOf(world, "Cluster").flatMap((cluster) => problemOf(world, cluster) ?? []),
+  check: (world) =>
+    objectsOf(world, "Cluster").flatMap((cluster) => about(subjectOf(cluster), [problemOf(world, cluster)])),
 };

@@ -80,11 +80,10 @@ function hasPending({ pending }: Found): boolean {
 function clusterProblems(world: World, cluster: Cluster): Problem[] {
   const proof = proofOf(world, cluster);
   const { space, installs, afterDrains, exhaustive } = proof.layouts;
-  const subject = subjectOf(cluster);
-  const place = { subject, field: AFFINITY_FIELD };
+  const place = { subject: subjectOf(cluster), field: AFFINITY_FIELD };
   const layout = installs.find(hasPending) ?? afterDrains.find(hasPending);
   const stuck = layout?.example.stuck;
-  if (!stuck) return exhaustive ? unjudgedRules(place, proof) : [notSearched(subject)];
+  if (!stuck) return exhaustive ? unjudgedRules(place, proof) : [notSearched(place.subject)];
   if (space.families.length === 0) return [noNode(world, place, proof)];
 
   const neverFits = exhaustive && installs.every(hasPending);
@@ -93,7 +92,7 @@ function clusterProblems(world: World, cluster: Cluster): Problem[] {
   if (crowded) return [{ ...place, problem: `${crowded.problem} For example: ${example}.`, fix: crowded.fix }];
   const { cause, fix } = diagnoseStuck(world, space, stuck);
   const problem = `An instance ${neverFits ? "stays" : "can stay"} Pending for ever: ${example}. ${cause}`;
-  return [unlessDoubted({ subject, field: AFFINITY_FIELD, problem, fix }, doubtsAbout(proof, stuck, neverFits))];
+  return [unlessDoubted({ ...place, problem, fix }, doubtsAbout(proof, stuck, neverFits))];
 }
 
 function amountOf(value: number | string | undefined, replicas: number): number {

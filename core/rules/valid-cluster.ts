@@ -15,7 +15,6 @@ function problemsOf(cluster: Cluster, operators: readonly OperatorTraits[]): Pro
       text: `${formatPath(refusal.field)} ${refusal.problem}.`,
     })),
   );
-  if (found.length === 0) return [];
   return [...groupBy(found, ({ text }) => text).values()].flatMap((same) => {
     const holding = operators.filter((operator) => same.some((one) => one.operator === operator));
     return same.slice(0, 1).map(

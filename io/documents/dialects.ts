@@ -19,9 +19,8 @@ export type Dialect = Pick<LoadOptions, "schema" | "json">;
 /** Go's numbers: a leading zero means octal, as in `defaultMode: 0644`, and `12:30` is text. */
 function toNumber(source: string): number | typeof NOT_RESOLVED {
   const digits = source.replaceAll("_", "");
-  if (/^[-+]?(0[0-7]+|0x[\da-f]+|0o[0-7]+|0b[01]+)$/i.test(digits)) {
-    return (digits.startsWith("-") ? -1 : 1) * Number(digits.replace(/^[-+]/, "").replace(/^0(?=\d)/, "0o"));
-  }
+  const [, sign, octal, prefixed] = /^([-+]?)(?:0([0-7]+)|(0x[\da-f]+|0o[0-7]+|0b[01]+))$/i.exec(digits) ?? [];
+  if (sign !== undefined) return (sign === "-" ? -1 : 1) * Number(prefixed ?? `0o${octal}`);
   const isDecimal = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i.test(digits);
   return isDecimal && Number.isFinite(Number(digits)) ? Number(digits) : NOT_RESOLVED;
 }

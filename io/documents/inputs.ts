@@ -66,7 +66,7 @@ function isNew(identity: string, seen: Set<string>): boolean {
   return !seen.has(identity) && Boolean(seen.add(identity));
 }
 
-/** Only a link needs to be looked up: the listing says what any other entry is. */
+/** The listing says which entries are plain files, so those need no lookup of their own. */
 function filesIn(folder: string, realFolder: string, seen: Set<string>): string[] {
   return readdirSync(folder, { withFileTypes: true })
     .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")

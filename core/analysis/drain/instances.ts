@@ -1,5 +1,7 @@
 // What a drain does to a Cluster that has instances on the node.
+
 import type { PodDisruptionBudget } from "kubernetes-types/policy/v1";
+import { compareText } from "../../collections";
 import { nameOf, subjectOf } from "../../kubernetes/objects";
 import { INSTANCE_ROLE_LABEL } from "../../postgres/api";
 import { budgetsOf } from "../../postgres/budgets";
@@ -52,7 +54,7 @@ function switchOver(rehearsal: Rehearsal, effects: Effects, database: Database, 
   // Among replicas that have caught up, the operator takes the lowest name wherever it is.
   const [elected] = candidatesOf(rehearsal.world, database)
     .filter(({ node }) => node !== effects.node)
-    .sort((a, b) => (a.name < b.name ? -1 : 1));
+    .sort((a, b) => compareText(a.name, b.name));
   if (!budgetFor(database, "primary")) {
     effects.notes.push(`${database.id} has no budget: a plain \`kubectl drain\` would evict its primary unswitched.`);
   }

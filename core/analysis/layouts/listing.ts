@@ -1,5 +1,5 @@
 // Layouts in words, and spelled out board by board.
-import { countBy, entryOf, groupBy, sum } from "../../collections";
+import { compareText, countBy, entryOf, groupBy, sum } from "../../collections";
 import type { Layout } from "../results";
 import type { Found } from "./proof";
 import type { Outcome } from "./search";
@@ -90,7 +90,7 @@ function spellOut(space: Space, all: readonly Found[]): Listed[] {
     const outcomes =
       listsAll && swaps > 1 ? swapsOf(space, found).map((swap) => swapped(example, swap, space)) : [example];
     return outcomes.map((outcome): Listed => {
-      const counts = [...countBy(outcome.seats, (seat) => seat.board.name)].sort(([a], [b]) => (a < b ? -1 : 1));
+      const counts = [...countBy(outcome.seats, (seat) => seat.board.name)].sort(([a], [b]) => compareText(a, b));
       const standsFor = swaps > outcomes.length ? swaps : undefined;
       return { boards: Object.fromEntries(counts), pending, sharesNode, words: aroundName(outcome), only, standsFor };
     });

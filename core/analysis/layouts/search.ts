@@ -1,5 +1,5 @@
 // Every way in which a set of pods can end up, one for each class of symmetry.
-import { countBy, insertSorted, unique } from "../../collections";
+import { countBy, entryOf, insertSorted, unique } from "../../collections";
 import { type Obstacle, Occupancy } from "./occupancy";
 import type { Actor } from "./rules";
 import type { BoardSeats, Seat, Space } from "./space";
@@ -33,10 +33,8 @@ export interface Outcomes {
 function shapeOf(seats: readonly Seat[]): string {
   const boards = new Map<BoardSeats, number[]>();
   countBy(seats, (seat) => seat).forEach((pods, { board, kind }) => {
-    const node = pods * board.kinds.length + kind;
-    const nodes = boards.get(board);
-    if (nodes) insertSorted(nodes, node);
-    else boards.set(board, [node]);
+    const nodes = entryOf(boards, board, () => []);
+    insertSorted(nodes, pods * board.kinds.length + kind);
   });
   const shapes: string[] = [];
   boards.forEach((nodes, { family }) => void insertSorted(shapes, `${family}:${nodes.join()}`));

@@ -1,7 +1,7 @@
 // The nodes that a set of pods can use, grouped by symmetry. Nodes of one kind can swap places without any rule
 // noticing, and so can the boards of one family. The search then tries one of each, whatever the size of the cluster.
 import type { Node, Pod } from "kubernetes-types/core/v1";
-import { entryOf, groupBy } from "../../collections";
+import { compareText, entryOf, groupBy } from "../../collections";
 import { nameOf } from "../../kubernetes/objects";
 import { labelOf, labelsOf } from "../../kubernetes/selectors";
 import { admits } from "../../scheduler/node-filters";
@@ -101,7 +101,7 @@ function kindsOf(nodes: readonly Usable[], rules: readonly PodRule[]): [string, 
     return `${role} board ${entryOf(onThisBoard, domain, () => onThisBoard.size)}`;
   };
   const kinds = groupBy(nodes, ({ room, domains }) => `${room} ${domains.map(describe)}`);
-  return [...kinds].sort(([a], [b]) => (a < b ? -1 : 1));
+  return [...kinds].sort(([a], [b]) => compareText(a, b));
 }
 
 function countDomains({ pod, rules, nodes }: SpaceRequest): Map<PodRule, number> {
